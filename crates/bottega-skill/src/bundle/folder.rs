@@ -1,0 +1,136 @@
+//! A local folder as the source of a bundle.
+
+use std::collections::VecDeque;
+use std::fs::{self, FileType, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::assemble::assemble;
+use super::path::{invalid, is_clutter};
+use super::source::{Kind, Listing};
+use crate::limits::{MAX_ENTRIES, too_many_files};
+use crate::manifest::is_manifest_name;
+use crate::{Bundle, Code, Diagnostic, Error, Policy, disk};
+
+enum Handle {
+    File(PathBuf),
+    Link { target: String },
+}
+
+pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
+    let real = folder.canonicalize().map_err(|cause| Error::unreadable(folder, &cause))?;
+    let mut walk = Walk { listing: Listing::new(&folder.to_string_lossy()), real };
+    walk.listing.folder_name = disk::folder_name(folder);
+
+    let mut room = MAX_ENTRIES;
+    let mut pending = VecDeque::from([String::new()]);
+    while let Some(prefix) = pending.pop_front() {
+        let entries = disk::list(&folder.join(&prefix), room)?
+            .ok_or_else(|| too_many_files(&walk.listing.label))?;
+        room -= entries.len();
+        for (name, file_type) in entries {
+            let Some(name) = name.to_str() else {
+                return Err(invalid(
+                    &format!("{prefix}{}", name.display()),
+                    "is not UTF-8",
+                    "Rename it",
+                ));
+            };
+            let relative = format!("{prefix}{name}");
+            if is_clutter(name) {
+                continue;
+            }
+            let path = folder.join(&relative);
+            if let Some(reason) = reason_to_leave_out(name, file_type, &path) {
+                let message = format!("left out: {reason}");
+                let remedy = "If the skill needs it, make it a regular file under another name";
+                let warning = Diagnostic::new(Code::LeftOut, &relative, message, remedy);
+                walk.listing.diagnostics.push(warning);
+            } else if file_type.is_dir() {
+                pending.push_back(relative + "/");
+            } else if file_type.is_symlink() {
+                walk.add_link(&relative, &path)?;
+            } else {
+                walk.add_file(&relative, &path)?;
+            }
+        }
+    }
+
+    assemble(walk.listing, policy, |entry, limit| match entry.handle {
+        Handle::File(path) => disk::read(&path, limit),
+        Handle::Link { target } => {
+            Ok(Some(target.into_bytes()).filter(|bytes| bytes.len() <= limit))
+        }
+    })
+}
+
+struct Walk {
+    listing: Listing<Handle>,
+    /// The folder being walked, with every link in its own path resolved.
+    real: PathBuf,
+}
+
+impl Walk {
+    fn add_file(&mut self, relative: &str, path: &Path) -> Result<(), Error> {
+        let metadata = fs::metadata(path).map_err(|cause| Error::unreadable(path, &cause))?;
+        let kind = Kind::of_file_mode(mode(&metadata));
+        self.listing.add(relative, kind, metadata.len(), Handle::File(path.to_owned()))
+    }
+
+    fn add_link(&mut self, relative: &str, path: &Path) -> Result<(), Error> {
+        let target =
+            self.target_of(relative, path).map_err(|cause| Error::unreadable(path, &cause))?;
+        // Dotfile managers link the manifest alone into place, and discovery follows such a link.
+        if is_manifest_name(relative) && target.is_absolute() && target.is_file() {
+            self.listing.diagnostics.push(Diagnostic::new(
+                Code::ManifestLinksOutside,
+                relative,
+                format!("this symbolic link leads outside the skill, to `{}`", target.display()),
+                "Use the folder that holds the real file, or replace the link with a copy",
+            ));
+            return self.add_file(relative, path);
+        }
+        let target = target.to_string_lossy().into_owned();
+        self.listing.add(relative, Kind::Link, 0, Handle::Link { target })
+    }
+
+    /// Where a link ends: relative to the link if that is within the walk, else absolute.
+    fn target_of(&self, relative: &str, path: &Path) -> io::Result<PathBuf> {
+        let Ok(end) = path.canonicalize() else { return path.read_link() };
+        let parent = self.real.join(super::path::split(relative).0);
+        let climb = parent.ancestors().take_while(|ancestor| ancestor.starts_with(&self.real));
+        let within = climb.enumerate().find_map(|(levels, ancestor)| {
+            Some(Path::new(&"../".repeat(levels)).join(end.strip_prefix(ancestor).ok()?))
+        });
+        Ok(within.unwrap_or(end))
+    }
+}
+
+fn reason_to_leave_out(name: &str, file_type: FileType, path: &Path) -> Option<&'static str> {
+    let may_be_folder = file_type.is_dir() || file_type.is_symlink();
+    if name.starts_with(".env") {
+        Some("`.env` files often hold secrets")
+    } else if name == "node_modules" {
+        Some("installed packages are not part of a skill")
+    } else if may_be_folder && (matches!(name, ".venv" | "venv") || is_environment(path)) {
+        Some("a virtual environment is not part of a skill")
+    } else if !may_be_folder && !file_type.is_file() {
+        Some("it is not a regular file")
+    } else {
+        None
+    }
+}
+
+fn is_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|marker| folder.join(marker).exists())
+}
+
+#[cfg(unix)]
+fn mode(metadata: &Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(metadata)
+}
+
+#[cfg(not(unix))]
+fn mode(_: &Metadata) -> u32 {
+    0
+}
