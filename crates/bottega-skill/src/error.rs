@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use crate::diagnostic::{Code, Diagnostic, Effect, Policy};
+use crate::diagnostic::{Code, Diagnostic, Effect, Policy, excerpt};
 
 /// The message names this many faults at most, so that its size is bounded.
 const MAX_FAULTS_SHOWN: usize = 5;
@@ -54,7 +54,10 @@ impl Error {
             Ok(target) if !path.exists() => Self::new(
                 Code::LinkDangling,
                 &file,
-                format!("dangling link: `{}` cannot be reached", target.display()),
+                format!(
+                    "dangling link: `{}` cannot be reached",
+                    excerpt(&target.to_string_lossy())
+                ),
                 "Point the link at something that exists, or remove it",
             ),
             _ => Self::new(

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::assemble::assemble;
+use super::links::leads_outside;
 use super::path::{invalid, is_clutter};
 use super::source::{Kind, Listing};
 use crate::limits::{MAX_ENTRIES, too_many_files};
@@ -82,12 +83,8 @@ impl Walk {
             self.target_of(relative, path).map_err(|cause| Error::unreadable(path, &cause))?;
         // Dotfile managers link the manifest alone into place, and discovery follows such a link.
         if is_manifest_name(relative) && target.is_absolute() && target.is_file() {
-            self.listing.diagnostics.push(Diagnostic::new(
-                Code::ManifestLinksOutside,
-                relative,
-                format!("this symbolic link leads outside the skill, to `{}`", target.display()),
-                "Use the folder that holds the real file, or replace the link with a copy",
-            ));
+            let fault = leads_outside(relative, &target.to_string_lossy());
+            self.listing.diagnostics.push(Diagnostic { code: Code::ManifestLinksOutside, ..fault });
             return self.add_file(relative, path);
         }
         let target = target.to_string_lossy().into_owned();

@@ -85,14 +85,12 @@ fn destination(link: &str, node: &Node) -> Result<String, Error> {
         return Err(super::path::invalid(link, "that this link holds is too long", "Remove it"));
     }
     let target = String::from_utf8_lossy(&node.contents);
-    link_destination(link, &target).ok_or_else(|| {
-        Error::new(
-            Code::LinkOutside,
-            link,
-            format!("this symbolic link leads outside the skill, to `{}`", excerpt(&target)),
-            "Replace the link with a copy of what it points to",
-        )
-    })
+    link_destination(link, &target).ok_or_else(|| leads_outside(link, &target).into())
+}
+
+pub(super) fn leads_outside(link: &str, target: &str) -> Diagnostic {
+    let message = format!("this symbolic link leads outside the skill, to `{}`", excerpt(target));
+    Diagnostic::new(Code::LinkOutside, link, message, "Replace it with a copy of what it points to")
 }
 
 /// A link to nothing is left out with a warning, unless it is the manifest.

@@ -1,5 +1,7 @@
 //! The parts of a multipart upload as the source of a bundle.
 
+use std::path::Path;
+
 use super::archive;
 use super::assemble::assemble;
 use super::path::invalid;
@@ -22,7 +24,10 @@ pub(super) fn load(mut parts: Vec<UploadedFile>, policy: Policy) -> Result<Bundl
         return Err(too_many_files(LABEL));
     }
     if let [part] = parts.as_mut_slice() {
-        if archive::is_zip(&part.contents) {
+        // A file that only claims to be a zip is refused as a damaged one, which says more.
+        let extension = part.name.as_deref().and_then(|name| Path::new(name).extension());
+        if archive::is_zip(&part.contents) || extension.is_some_and(|extension| extension == "zip")
+        {
             return archive::load(&part.contents, LABEL, policy);
         }
         // This is how the SDKs name raw bytes.

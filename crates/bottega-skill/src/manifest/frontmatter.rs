@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
 use super::MANIFEST_FILE;
 use crate::{Code, Diagnostic, Error, MAX_FRONTMATTER_BYTES};
@@ -71,11 +72,13 @@ pub fn split_frontmatter(bytes: &[u8]) -> Result<Frontmatter, Error> {
         return Err(not_utf8(opening_line));
     }
     if !is_fence(first) {
-        return Err(refuse(
-            Code::FrontmatterMissing,
-            "the file does not start with YAML frontmatter",
-            "Start it with a `---` line, then `name:` and `description:`, then another `---` line",
-        ));
+        let remedy = if is_flattened_link(&text) {
+            "It looks like a symbolic link saved as text: copy the file that it names over it"
+        } else {
+            "Start it with a `---` line, then `name:` and `description:`, then another `---` line"
+        };
+        let message = "the file does not start with YAML frontmatter";
+        return Err(refuse(Code::FrontmatterMissing, message, remedy));
     }
 
     let mut yaml = opening + first.len()..opening + first.len();
@@ -112,6 +115,12 @@ fn skip_preamble(mut text: &str) -> &str {
             None => return text,
         }
     }
+}
+
+/// Where links are turned off, as on Windows, git checks one out as a file that holds its target.
+fn is_flattened_link(text: &str) -> bool {
+    !text.contains(char::is_whitespace)
+        && Path::new(text).extension().is_some_and(|end| end == "md")
 }
 
 fn is_fence(line: &str) -> bool {

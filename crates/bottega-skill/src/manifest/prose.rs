@@ -1,5 +1,7 @@
 //! Reads a value as the prose that its author typed, rather than as YAML.
 
+const END_OF_DOCUMENT: &str = "...";
+
 /// A value's text, with its wrapped lines joined.
 pub(super) struct Prose {
     pub(super) text: String,
@@ -13,7 +15,8 @@ pub(super) struct Prose {
 pub(super) fn unquoted(source: &str, key_indentation: usize) -> Prose {
     let mut kept_hash = false;
     let lines = source.lines().enumerate().filter_map(|(index, line)| {
-        if index > 0 && is_comment(line) && indentation(line) <= key_indentation {
+        let is_outer_comment = is_comment(line) && indentation(line) <= key_indentation;
+        if index > 0 && (is_outer_comment || line.trim_end() == END_OF_DOCUMENT) {
             return None;
         }
         for (offset, _) in line.match_indices('#') {

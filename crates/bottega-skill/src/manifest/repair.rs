@@ -103,11 +103,12 @@ impl<'a> Section<'a> {
     }
 
     fn read_as_typed(&self) -> Result<Pair, Diagnostic> {
-        self.refuse_ambiguous_text()?;
         let source = self.value_until(self.end);
         let (head, rest) = source.split_once('\n').unwrap_or((source, ""));
+        let is_list = is_blank_or_comment(head) && starts_with_list(rest);
+        self.refuse_ambiguous_text(is_list)?;
         let mut kept_hash = false;
-        let value = if is_blank_or_comment(head) && starts_with_list(rest) {
+        let value = if is_list {
             Value::Collection
         } else if is_block_header(head) {
             Value::text(&prose::fold(rest.lines().filter(|line| !line.starts_with('#'))))
@@ -122,7 +123,7 @@ impl<'a> Section<'a> {
     }
 
     /// Refuses text that may or may not belong to the value.
-    fn refuse_ambiguous_text(&self) -> Result<(), Diagnostic> {
+    fn refuse_ambiguous_text(&self, is_list: bool) -> Result<(), Diagnostic> {
         let holds_text = |&line: &usize| !is_blank_or_comment(self.lines.get(line));
         if let Some((closing, rest)) = self.closing_quote(self.end)
             && is_blank_or_comment(rest)
@@ -137,7 +138,9 @@ impl<'a> Section<'a> {
         let margin = self.margin();
         let starts_paragraph = |&line: &usize| {
             let text = self.lines.get(line);
-            !holds_text(&(line - 1)) && indentation(text) <= margin && !is_list_item(text)
+            !holds_text(&(line - 1))
+                && indentation(text) <= margin
+                && !(is_list && is_list_item(text))
         };
         match (self.first + 1..self.end).filter(holds_text).find(starts_paragraph) {
             Some(line) => Err(stray_text(self.lines, line)),
