@@ -11,7 +11,7 @@ use super::path::{invalid, is_clutter};
 use super::source::{Kind, Listing};
 use crate::limits::{MAX_ENTRIES, too_many_files};
 use crate::manifest::is_manifest_name;
-use crate::{Bundle, Code, Diagnostic, Error, Policy, disk};
+use crate::{Bundle, Code, Diagnostic, Error, MAX_FILES, Policy, disk};
 
 enum Handle {
     File(PathBuf),
@@ -24,6 +24,7 @@ pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
     walk.listing.folder_name = disk::folder_name(folder);
 
     let mut room = MAX_ENTRIES;
+    let mut is_root = false;
     let mut pending = VecDeque::from([String::new()]);
     while let Some(prefix) = pending.pop_front() {
         let entries = disk::list(&folder.join(&prefix), room)?
@@ -52,7 +53,12 @@ pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
             } else if file_type.is_symlink() {
                 walk.add_link(&relative, &path)?;
             } else {
+                is_root |= is_manifest_name(&relative);
                 walk.add_file(&relative, &path)?;
+            }
+            // With the manifest at the top every file counts, so the walk can stop early.
+            if is_root && walk.listing.entries.len() > MAX_FILES {
+                return Err(too_many_files(&walk.listing.label));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use super::yaml::{Reader, Value};
-use super::{Frontmatter, Lines, MANIFEST_FILE, repair};
+use super::{Frontmatter, Lines, MANIFEST_FILE, REQUIRED_KEYS, repair};
 use crate::diagnostic::{Code, Diagnostic, Location, excerpt};
 
 #[derive(Clone, Debug)]
@@ -54,7 +54,7 @@ fn hash_in_description() -> Diagnostic {
 }
 
 fn repeated_key(key: &str, earlier: &Field, later: &Field) -> Diagnostic {
-    let conflicts = matches!(key, "name" | "description") && earlier.value != later.value;
+    let conflicts = REQUIRED_KEYS.contains(&key) && earlier.value != later.value;
     let (code, detail) = if conflicts {
         (Code::KeyConflict, "with another value")
     } else {

@@ -17,7 +17,10 @@ pub(crate) use self::file_name::{choose_manifest, is_manifest_name, spelling_war
 pub use self::frontmatter::{Frontmatter, decode, split_frontmatter};
 use self::lines::Lines;
 use self::yaml::Value;
+use crate::diagnostic::excerpt;
 use crate::{Code, Diagnostic, Error, Policy};
+
+const REQUIRED_KEYS: [&str; 2] = ["name", "description"];
 
 /// A parsed `SKILL.md`.
 #[derive(Clone, Debug)]
@@ -41,7 +44,8 @@ impl Manifest {
             let (text, faults) = match field.map(|field| &field.value) {
                 Some(Value::Text(text)) if !text.is_empty() => (Some(text.clone()), check(text)),
                 Some(Value::Collection) => (None, vec![not_text(key)]),
-                _ => (None, vec![missing_key(missing, key)]),
+                Some(Value::Text(_)) => (None, vec![missing_key(missing, key, None)]),
+                None => (None, vec![missing_key(missing, key, near_miss(&frontmatter, key))]),
             };
             diagnostics.extend(faults.into_iter().map(|fault| match field {
                 Some(field) => fault.at(&field.location),
@@ -111,10 +115,26 @@ impl Manifest {
     }
 }
 
-fn missing_key(code: Code, key: &str) -> Diagnostic {
+fn missing_key(code: Code, key: &str, near_miss: Option<(usize, &str)>) -> Diagnostic {
     let message = format!("the frontmatter's `{key}` is missing or empty");
     let example = if key == "name" { "my-skill" } else { "What it does, and when to use it" };
-    Diagnostic::new(code, MANIFEST_FILE, message, format!("Write a line like `{key}: {example}`"))
+    let remedy = match near_miss {
+        Some((line, text)) => {
+            format!(
+                "If line {line}, `{}`, is meant, start it with exactly `{key}: `",
+                excerpt(text)
+            )
+        }
+        None => format!("Write a line like `{key}: {example}`"),
+    };
+    Diagnostic::new(code, MANIFEST_FILE, message, remedy)
+}
+
+/// A line that may be meant as `key` but is indented, capitalized or otherwise disguised.
+fn near_miss<'a>(frontmatter: &'a Frontmatter, key: &str) -> Option<(usize, &'a str)> {
+    (frontmatter.first_line()..).zip(frontmatter.yaml().lines()).find(|(_, line)| {
+        line.split_whitespace().next().is_some_and(|word| word.to_lowercase().contains(key))
+    })
 }
 
 fn not_text(key: &str) -> Diagnostic {

@@ -88,9 +88,9 @@ pub(super) fn end_of_quote(text: &str) -> Option<usize> {
     None
 }
 
-/// The width of a line's indentation, in bytes.
+/// The width of a line's indentation, in bytes. Text copied from a page has no-break spaces.
 pub(super) fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start_matches([' ', '\t']).len()
+    line.len() - line.trim_start_matches([' ', '\t', '\u{a0}']).len()
 }
 
 fn is_comment(line: &str) -> bool {

@@ -6,7 +6,7 @@
 
 use super::prose::{self, indentation, is_blank_or_comment};
 use super::yaml::{Pair, Reader, Value};
-use super::{Lines, MANIFEST_FILE};
+use super::{Lines, MANIFEST_FILE, REQUIRED_KEYS};
 use crate::diagnostic::{Code, Diagnostic, excerpt};
 
 /// Reads every key, and adds a warning for each one that needed repair.
@@ -87,9 +87,11 @@ impl<'a> Section<'a> {
             return Ok((end, pairs));
         }
 
-        let untabbed = text.contains('\t').then(|| reader.read(&expand_tabs(text))).flatten();
-        let (pairs, reading, remedy) = match untabbed {
-            Some(pairs) => (pairs, "its tabs were read as spaces", "Indent with spaces"),
+        let reindented = Some(indent_with_spaces(text))
+            .filter(|spaced| spaced != text)
+            .and_then(|spaced| reader.read(&spaced));
+        let (pairs, reading, remedy) = match reindented {
+            Some(pairs) => (pairs, "its indentation was read as spaces", "Indent with spaces"),
             None => (
                 vec![self.read_as_typed()?],
                 "its value was read as typed",
@@ -163,17 +165,17 @@ fn split_key(line: &str) -> Option<(&str, usize)> {
             // `name:value` lacks its space, whereas `https://…` and `12:30` are wrapped prose.
             value.is_empty()
                 || value.starts_with(char::is_whitespace)
-                || matches!(&text[..colon], "name" | "description")
+                || REQUIRED_KEYS.contains(&&text[..colon])
         })?;
         (text[..colon].trim_end(), &text[colon + 1..])
     };
     Some((key, line.len() - value.len()))
 }
 
-fn expand_tabs(text: &str) -> String {
+fn indent_with_spaces(text: &str) -> String {
     let expand = |line: &str| {
         let (indent, rest) = line.split_at(indentation(line));
-        indent.replace('\t', "  ") + rest
+        indent.replace('\t', "  ").replace(char::is_whitespace, " ") + rest
     };
     text.split_inclusive('\n').map(expand).collect()
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
 
-use super::prose;
+use super::{REQUIRED_KEYS, prose};
 
 /// The value of a top-level key.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -56,6 +56,9 @@ impl Reader {
         let mut pairs = Vec::with_capacity(nodes.len() / 2);
         for (index, [key, node]) in nodes.as_chunks().0.iter().enumerate() {
             let Value::Text(name) = &key.value else { continue };
+            if key.plain && is_mistyped_key(key.span.slice(yaml).unwrap_or_default()) {
+                return None;
+            }
             let line = key.span.start.line().saturating_sub(1);
             let mut pair =
                 Pair { key: name.clone(), value: node.value.clone(), line, kept_hash: false };
@@ -133,6 +136,13 @@ impl Reader {
         }
         Some((nodes, root.unwrap_or(StructureStyle::Block)))
     }
+}
+
+/// Whether YAML made a key of what was not meant as one: a line that is indented with no-break
+/// spaces, or `description:Use when: …`, which lacks the space after its first colon.
+fn is_mistyped_key(source: &str) -> bool {
+    prose::indentation(source) > 0
+        || source.split_once(':').is_some_and(|(key, _)| REQUIRED_KEYS.contains(&key))
 }
 
 /// The text of a plain value up to the line of the next key, comments included.

@@ -39,6 +39,9 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
     (" >\nNot indented", "Not indented"),
     (" > On the same line", "> On the same line"),
     ("No space", "No space"),
+    ("No space: here", "No space: here"),
+    ("\u{a0}Use when: asked", "Use when: asked"),
+    (" >\n\u{a0}\u{a0}Use when: asked\n\u{a0}\u{a0}twice", "Use when: asked twice"),
     (" [draft] text", "[draft] text"),
     (" {a} and {b}", "{a} and {b}"),
     (" [unclosed", "[unclosed"),
@@ -72,6 +75,7 @@ const NEIGHBOURS: &[&str] = &[
     "when: use: this\nglobs: *.rs\ntools: [Read",
     "version: 1\nversion: 2",
     "custom: !tag value",
+    "metadata:\n\u{a0}\u{a0}name: other",
     "hooks: {\n  a: 1\n}",
 ];
 
@@ -203,6 +207,14 @@ fn other_encodings_are_refused() {
         format!("\u{feff}{MANIFEST}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
     for bytes in [without_mark, utf32, [MANIFEST.as_bytes(), b"caf\xe9"].concat()] {
         assert_eq!(refusal(split_frontmatter(&bytes)), Code::Encoding);
+    }
+}
+
+#[test]
+fn a_disguised_key_is_pointed_out() {
+    for line in ["Description: a", "description：a", "\u{1b}[1mdescription\u{1b}[0m: a"] {
+        let error = parse(&format!("name: demo\n{line}"), Policy::Lenient).unwrap_err();
+        assert!(error.to_string().contains("If line 3"), "{error}");
     }
 }
 
