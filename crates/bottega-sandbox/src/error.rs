@@ -132,7 +132,7 @@ impl Obstacle {
                  `sudo apt-get install python3 python3-venv` or `sudo dnf install python3`."
             }
             Self::NpmMissing => {
-                "Install Node.js and npm under /usr: `sudo apt-get install npm` or \
+                "Install Node.js and npm, or put them on PATH: `sudo apt-get install npm` or \
                  `sudo dnf install npm`."
             }
         }

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use tokio::net::UnixStream;
 use tokio::process::Child;
+use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
 use crate::connection::{Connection, Lifeline};
 use crate::egress::Proxy;
 use crate::folder::Identity;
+use crate::node::Node;
 use crate::protocol::{Mounted, Setup};
 use crate::{Command, Ending, Error, Sandbox, Spec, Variables};
 
@@ -25,6 +27,8 @@ pub struct Host {
     pub(crate) bubblewrap: Option<Arc<PathBuf>>,
     pub(crate) variables: Arc<Variables>,
     pub(crate) use_cgroups: bool,
+    pub(crate) node_program: Option<Arc<PathBuf>>,
+    pub(crate) node: Arc<OnceCell<Node>>,
     /// Set once bubblewrap has refused an option that only its later versions have.
     pub(crate) old_bubblewrap: Arc<AtomicBool>,
 }
@@ -46,6 +50,8 @@ impl Host {
             bubblewrap: None,
             variables: Arc::new(Variables::from_environment()),
             use_cgroups: true,
+            node_program: None,
+            node: Arc::default(),
             old_bubblewrap: Arc::default(),
         }
     }
@@ -53,6 +59,11 @@ impl Host {
     /// Uses this bubblewrap instead of looking for one.
     pub fn with_bubblewrap(self, program: PathBuf) -> Self {
         Self { bubblewrap: Some(Arc::new(program)), old_bubblewrap: Arc::default(), ..self }
+    }
+
+    /// Uses this `node`, and the `npm` beside it, instead of looking for them.
+    pub fn with_node(self, program: PathBuf) -> Self {
+        Self { node_program: Some(Arc::new(program)), node: Arc::default(), ..self }
     }
 
     /// Uses these proxy, certificate and mirror settings instead of the environment's.
@@ -92,7 +103,7 @@ impl Host {
         if let Some((egress, listener)) = spec.network.zip(launched.proxy_listener) {
             let listener = std::net::TcpListener::from(listener);
             listener.set_nonblocking(true)?;
-            tasks.spawn(Proxy::new(egress, &self.variables).serve(listener.try_into()?));
+            tasks.spawn(Proxy::new(egress, &self.variables)?.serve(listener.try_into()?));
         }
         let connection = Connection::new(launched.socket, launched.lifeline, tasks);
         Ok(Sandbox::new(connection, launched.process, spec.limits))

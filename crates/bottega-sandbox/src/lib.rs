@@ -20,9 +20,12 @@ mod error;
 mod folder;
 mod host;
 mod limits;
+mod node;
+mod packages;
 mod protocol;
 mod python;
 mod sandbox;
+mod settings_files;
 mod spec;
 #[cfg(target_os = "linux")]
 mod supervisor;
@@ -33,6 +36,7 @@ pub use error::{Error, FileFault, Obstacle};
 pub use folder::{FileEntry, SharedFolder};
 pub use host::Host;
 pub use limits::Limits;
+pub use packages::{PackageLayer, Packages};
 pub use python::PythonRuntime;
 pub use sandbox::{Command, Ending, Output, Sandbox};
 pub use spec::{Mount, Spec};
@@ -55,5 +59,17 @@ pub fn supervise_if_asked() {
             let _ = writeln!(std::io::stderr(), "{error}");
         }
         std::process::exit(i32::from(served.is_err()));
+    }
+}
+
+/// The same cases on every run, so that a failure can be repeated.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
     }
 }

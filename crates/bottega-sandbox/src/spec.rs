@@ -140,6 +140,11 @@ pub(crate) fn owned<'a>(
     pairs.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()))
 }
 
+/// One word of bash that stands for exactly this text.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 pub(crate) fn validate_env(env: &[(String, String)]) -> Result<(), Error> {
     for (name, value) in env {
         let is_name = name.starts_with(|first: char| !first.is_ascii_digit())

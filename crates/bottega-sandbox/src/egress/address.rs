@@ -56,6 +56,8 @@ pub(super) fn is_public(address: IpAddr) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -72,6 +74,42 @@ mod tests {
             for address in addresses.split_whitespace() {
                 assert_eq!(is_public(address.parse().unwrap()), expected, "{address}");
             }
+        }
+    }
+
+    /// Addresses that share a few first octets, so that the edges of the ranges are hit often.
+    fn near_a_range() -> impl Strategy<Value = Ipv4Addr> {
+        let first =
+            prop::sample::select(&[0, 9, 10, 11, 100, 127, 169, 172, 192, 223, 224, 255][..]);
+        let second = prop_oneof![any::<u8>(), Just(168), Just(254)];
+        (first, second, any::<u8>(), any::<u8>())
+            .prop_map(|octets| Ipv4Addr::from_octets(octets.into()))
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn what_the_standard_library_calls_local_is_not_public(address in near_a_range()) {
+            let is_local = address.is_private() || address.is_loopback() || address.is_link_local();
+            prop_assert!(!(is_public(address.into()) && (is_local || address.is_multicast())));
+        }
+
+        #[test]
+        fn wrapping_an_address_in_version_6_opens_nothing(address in near_a_range()) {
+            let bits = u128::from(address.to_bits());
+            let translated = Ipv6Addr::from_bits(NAT64.addr().to_bits() | bits);
+            for wrapped in [address.to_ipv6_mapped(), translated] {
+                prop_assert_eq!(is_public(wrapped.into()), is_public(address.into()));
+            }
+            for tunnelled in [bits, 0x2002 << 112 | bits << 80, 0x2001 << 112 | bits] {
+                prop_assert!(!is_public(Ipv6Addr::from_bits(tunnelled).into()));
+            }
+        }
+
+        #[test]
+        fn no_local_version_6_address_is_public(first in 0xfc00_u128..=0xffff, rest: u128) {
+            prop_assert!(!is_public(Ipv6Addr::from_bits(first << 112 | rest >> 16).into()));
         }
     }
 }

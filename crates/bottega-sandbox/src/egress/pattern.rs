@@ -152,6 +152,8 @@ impl TryFrom<String> for PrivateException {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn pattern(text: &str) -> HostPattern {
@@ -207,5 +209,35 @@ mod tests {
             );
         }
         assert!("10.0.0.0/33".parse::<PrivateException>().is_err());
+    }
+
+    const NAME: &str = "[ab]{1,2}(\\.[ab]{1,2}){0,2}";
+    const PATTERN: &str = "(\\*\\.)?[ab](\\.[ab]){0,2}";
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn patterns_match_whole_labels_in_any_spelling(name in NAME, host in NAME) {
+            let [wanted, given] = [&name, &host].map(|text| Vec::from_iter(text.split('.')));
+            let is_below = given.len() > wanted.len() && given.ends_with(&wanted);
+            for spelling in [host.clone(), host.to_uppercase(), format!("{host}.")] {
+                prop_assert_eq!(pattern(&name).matches(&spelling), name == host);
+                prop_assert_eq!(pattern(&format!("*.{name}")).matches(&spelling), is_below);
+            }
+        }
+
+        #[test]
+        fn a_pattern_matches_all_that_those_it_covers_do(outer in PATTERN, inner in PATTERN, below in NAME) {
+            let host = inner.replace('*', &below);
+            prop_assert!(!pattern(&outer).covers(&pattern(&inner)) || pattern(&outer).matches(&host));
+        }
+
+        #[test]
+        fn a_pattern_reads_back_as_it_prints(text in "[*aB1.:\\[\\]/ -]{0,8}") {
+            if let Ok(parsed) = text.parse::<HostPattern>() {
+                prop_assert_eq!(pattern(&parsed.to_string()), parsed);
+            }
+        }
     }
 }

@@ -20,9 +20,9 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::{Egress, Refusal};
-use crate::Variables;
 use crate::protocol::PROXY_PORT;
 use crate::variables::PROXIES;
+use crate::{Error, Variables};
 
 /// Further connections wait, so that one sandbox cannot use up the host's descriptors.
 const MAX_CONNECTIONS: usize = 128;
@@ -44,12 +44,13 @@ pub(crate) struct Proxy {
 }
 
 impl Proxy {
-    pub(crate) fn new(egress: Egress, variables: &Variables) -> Self {
+    pub(crate) fn new(egress: Egress, variables: &Variables) -> Result<Self, Error> {
         let [http, https, all, none] = PROXIES.map(|name| variables.get(name).unwrap_or_default());
-        Self {
-            egress,
-            upstream: Matcher::builder().http(http).https(https).all(all).no(none).build_lossy(),
-        }
+        // Ignoring a mistyped proxy would send traffic around it. Its address may hold a password.
+        let upstream = Matcher::builder().http(http).https(https).all(all).no(none).build_strict();
+        let invalid =
+            |_| Error::Start("a proxy variable does not hold a proxy's address".to_owned());
+        Ok(Self { egress, upstream: upstream.map_err(invalid)? })
     }
 
     /// What makes programs in the sandbox use the proxy, but not for the sandbox's own servers.

@@ -48,6 +48,10 @@ impl PythonRuntime {
         if !folder.is_dir() {
             return false;
         }
+        // A package layer brings the runtime with it.
+        if spec.mounts.iter().any(|mount| mount.guest == GUEST) {
+            return true;
+        }
         spec.mounts.push(Mount::read_only(folder, GUEST));
         spec.path.push(format!("{GUEST}/bin"));
         // Left alone, each numeric library starts a thread for every processor of the host.

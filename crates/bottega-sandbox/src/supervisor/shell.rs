@@ -27,6 +27,7 @@ use super::capture::Capture;
 use super::processes::{self, Bystanders};
 use crate::error::Context;
 use crate::protocol::Setup;
+use crate::spec::quoted;
 
 /// The name that bash gives a command in its messages, and the descriptor that it leads to.
 pub(crate) const SCRIPT_LINK: (&str, &str) = ("/run/command", "/proc/self/fd/250");
@@ -119,7 +120,7 @@ impl Shell {
         replace_contents(&self.script, script)?;
         let mut input = String::new();
         for (name, value) in env {
-            let _ = writeln!(input, "export {name}='{}'", value.replace('\'', r"'\''"));
+            let _ = writeln!(input, "export {name}={}", quoted(value));
         }
         // Bash undoes these redirections afterwards, and with them the script's own.
         let _ = writeln!(input, ". {} </dev/null >&251 2>&252", SCRIPT_LINK.0);

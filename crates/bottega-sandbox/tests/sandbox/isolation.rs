@@ -3,10 +3,12 @@
 use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
 
-use bottega_sandbox::Mount;
+use bottega_sandbox::{Host, Mount};
 use nix::libc;
 
-use crate::support::{Fixture, bubblewrap_without, host, python, refused, stdout};
+use crate::support::{
+    Fixture, bubblewrap_without, host, install_program, python, refused, stdout, supervisor,
+};
 
 #[tokio::test]
 async fn only_the_shared_and_scratch_folders_are_writable() {
@@ -20,6 +22,33 @@ async fn only_the_shared_and_scratch_folders_are_writable() {
     }
     assert!(sandbox.write_file("/skills/one/run", b"").await.is_err());
     stdout(&sandbox, "touch new /tmp/new /var/tmp/new /dev/shm/new ~/new").await;
+}
+
+#[tokio::test]
+async fn a_skills_scripts_run_by_their_first_line() {
+    let mut fixture = Fixture::new();
+    let scripts = [
+        ("bash", "#!/bin/bash\necho ran"),
+        ("env", "#!/usr/bin/env python3\nprint('ran')"),
+        ("python", "#!/usr/bin/python3\nprint('ran')"),
+    ];
+    for (name, text) in scripts {
+        let skill = fixture.folder_with(name, "run", text);
+        fixture.spec.mounts.push(Mount::read_only(skill, format!("/skills/{name}")));
+    }
+    let sandbox = fixture.start().await;
+    assert_eq!(stdout(&sandbox, "for run in /skills/*/run; do $run; done").await, "ran\nran\nran");
+}
+
+/// As under a `/root` of mode 0700, which the user that root's sandboxes run as cannot enter.
+#[tokio::test]
+async fn the_program_and_its_data_may_be_in_a_private_folder() {
+    let fixture = Fixture::new();
+    assert_eq!(fixture.data.path().metadata().unwrap().mode() & 0o777, 0o700);
+    let program = fixture.data.path().join("program");
+    install_program(&supervisor(), &program);
+    stdout(&fixture.start_on(&Host::new(program)).await, "touch new").await;
+    fixture.workspace.open("new").unwrap();
 }
 
 #[tokio::test]

@@ -1,14 +1,19 @@
 //! The Python runtime, in the user's real cache folder so that it is downloaded only once.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bottega_sandbox::{Limits, PythonRuntime, Spec};
 
 use crate::support::{Fixture, python, refused, stdout};
 
+pub(crate) const CACHE: &str = ".cache/bottega";
+
+pub(crate) fn cache_folder() -> PathBuf {
+    std::env::home_dir().unwrap().join(CACHE)
+}
+
 pub(crate) async fn runtime() -> PythonRuntime {
-    let home = std::env::var_os("HOME").unwrap();
-    let runtime = PythonRuntime::new(&Path::new(&home).join(".cache/bottega"));
+    let runtime = PythonRuntime::new(&cache_folder());
     let (first, second) = tokio::join!(runtime.build(|_| {}), runtime.build(|_| {}));
     first.and(second).unwrap();
     assert!(runtime.is_ready());
