@@ -53,7 +53,7 @@ fn pip_section(text: &str, wanted: &str) -> Vec<(String, String)> {
         } else if entry_indent.is_some_and(|above| indent > above)
             && let Some((_, value)) = entries.last_mut()
         {
-            *value = format!("{value} {line}").trim().to_owned();
+            value.extend([if value.is_empty() { "" } else { " " }, line]);
         } else if is_wanted && let Some((key, value)) = line.split_once(['=', ':']) {
             let name = format!("PIP_{}", key.trim().to_uppercase().replace('-', "_"));
             entries.push((name, value.trim().to_owned()));

@@ -219,7 +219,7 @@ mod tests {
 
         #[test]
         fn patterns_match_whole_labels_in_any_spelling(name in NAME, host in NAME) {
-            let [wanted, given] = [&name, &host].map(|text| Vec::from_iter(text.split('.')));
+            let [wanted, given] = [&name, &host].map(|text| text.split('.').collect::<Vec<_>>());
             let is_below = given.len() > wanted.len() && given.ends_with(&wanted);
             for spelling in [host.clone(), host.to_uppercase(), format!("{host}.")] {
                 prop_assert_eq!(pattern(&name).matches(&spelling), name == host);

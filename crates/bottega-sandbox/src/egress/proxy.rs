@@ -105,7 +105,7 @@ impl Proxy {
             }
             running.join_all().await;
         };
-        let _ = tokio::join!(async move { connection.await }, work);
+        let _ = tokio::join!(connection, work);
     }
 
     async fn relay(

@@ -96,8 +96,8 @@ async fn install_once(installer: Installer, host: &Host, cache: &Path) -> Result
         let install = async {
             installer.run(host, &SharedFolder::create(&draft.path)?.subfolder(CONTENTS)?).await
         };
-        let installed = install.await;
-        draft.finish(installed).await?;
+        let outcome = install.await;
+        draft.finish(outcome).await?;
     }
     Ok(folder.join(CONTENTS))
 }

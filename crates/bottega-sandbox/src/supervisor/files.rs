@@ -73,8 +73,9 @@ pub(super) fn write(path: &str, contents: &[u8]) -> Result<bool, FileFault> {
         }
         opened => (opened?, true),
     };
-    file.set_len(0)?;
+    // Cut afterwards, since ext4 flushes to disk a file that was emptied and rewritten.
     file.write_all(contents)?;
+    file.set_len(contents.len() as u64)?;
     Ok(existed)
 }
 

@@ -136,7 +136,8 @@ async fn settings_files_are_honoured_and_no_package_sees_their_credentials() {
 
 #[tokio::test]
 async fn a_sandbox_can_be_let_install_for_itself() {
-    let names = |host: Host| Vec::from_iter(host.registry_hosts().into_iter().map(String::from));
+    let names =
+        |host: Host| host.registry_hosts().into_iter().map(String::from).collect::<Vec<_>>();
     assert_eq!(names(host()), ["files.pythonhosted.org", "pypi.org", "registry.npmjs.org"]);
 
     let (mut fixture, server) = (Fixture::new(), Server::start().await);
