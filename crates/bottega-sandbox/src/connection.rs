@@ -8,8 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
@@ -20,6 +19,11 @@ const MAX_MESSAGE_BYTES: u64 = 64 << 10;
 
 /// Whatever keeps a sandbox alive: dropping it kills everything inside.
 pub(crate) type Lifeline = Box<dyn Send>;
+
+/// A stream to a supervisor, of whatever kind its backend has.
+pub(crate) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
 
 pub(crate) struct Connection {
     state: Arc<Mutex<State>>,
@@ -39,8 +43,8 @@ struct Waiter {
 
 impl Connection {
     /// Takes over a ready supervisor's socket. The `tasks` end when the connection does.
-    pub(crate) fn new(socket: UnixStream, lifeline: Lifeline, mut tasks: JoinSet<()>) -> Self {
-        let (reader, mut writer) = socket.into_split();
+    pub(crate) fn new(socket: Box<dyn Socket>, lifeline: Lifeline, mut tasks: JoinSet<()>) -> Self {
+        let (reader, mut writer) = tokio::io::split(socket);
         let (outgoing, mut frames) = mpsc::unbounded_channel::<Vec<u8>>();
         let state = Arc::new(Mutex::new(State::Closed(String::new())));
         let shared = Arc::clone(&state);
@@ -171,9 +175,9 @@ mod tests {
     use super::*;
 
     async fn error_when_supervisor_sends(bytes: Vec<u8>) -> String {
-        let (ours, mut theirs) = UnixStream::pair().unwrap();
+        let (ours, mut theirs) = tokio::io::duplex(4096);
         let (lifeline, cut) = oneshot::channel::<()>();
-        let connection = Connection::new(ours, Box::new(lifeline), JoinSet::new());
+        let connection = Connection::new(Box::new(ours), Box::new(lifeline), JoinSet::new());
         let patience = Duration::from_secs(if bytes.is_empty() { 0 } else { 60 });
         let (answer, ()) =
             tokio::join!(connection.ask(&Request::RestartShell, &[], 4, patience), async {

@@ -1,17 +1,16 @@
 //! Starting sandboxes.
 
-use std::os::fd::OwnedFd;
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use tokio::net::UnixStream;
 use tokio::process::Child;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
-use crate::connection::{Connection, Lifeline};
+use crate::connection::{Connection, Lifeline, Socket};
 use crate::egress::Proxy;
 use crate::folder::Identity;
 use crate::node::Node;
@@ -35,9 +34,9 @@ pub struct Host {
 
 /// What a backend hands over: a supervisor that has taken its [`Setup`] and is ready.
 pub(crate) struct Launched {
-    pub socket: UnixStream,
+    pub socket: Box<dyn Socket>,
     /// Where programs in the sandbox expect their proxy.
-    pub proxy_listener: Option<OwnedFd>,
+    pub proxy_listener: Option<TcpListener>,
     pub lifeline: Lifeline,
     pub process: Child,
 }
@@ -101,7 +100,6 @@ impl Host {
 
         let mut tasks = JoinSet::new();
         if let Some((egress, listener)) = spec.network.zip(launched.proxy_listener) {
-            let listener = std::net::TcpListener::from(listener);
             listener.set_nonblocking(true)?;
             tasks.spawn(Proxy::new(egress, &self.variables)?.serve(listener.try_into()?));
         }

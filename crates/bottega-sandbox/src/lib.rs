@@ -17,6 +17,8 @@ mod cache;
 mod connection;
 mod egress;
 mod error;
+mod file_entry;
+#[cfg_attr(not(unix), path = "folder/unsupported.rs")]
 mod folder;
 mod host;
 mod limits;
@@ -33,7 +35,8 @@ mod variables;
 
 pub use egress::{Egress, HostPattern, Hosts, InvalidPattern, PrivateException, Refusal};
 pub use error::{Error, FileFault, Obstacle};
-pub use folder::{FileEntry, SharedFolder};
+pub use file_entry::FileEntry;
+pub use folder::SharedFolder;
 pub use host::Host;
 pub use limits::Limits;
 pub use packages::{PackageLayer, Packages};

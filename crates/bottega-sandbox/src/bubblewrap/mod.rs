@@ -92,9 +92,12 @@ async fn attempt(host: &Host, plan: &Plan, setup: &Setup) -> io::Result<Result<L
         socket.async_io(Interest::READABLE, || receive_ready(&socket)).await
     };
     match ready.await {
-        Ok(proxy_listener) => {
-            Ok(Ok(Launched { socket, proxy_listener, lifeline: Box::new(lifeline), process }))
-        }
+        Ok(proxy_listener) => Ok(Ok(Launched {
+            socket: Box::new(socket),
+            proxy_listener: proxy_listener.map(Into::into),
+            lifeline: Box::new(lifeline),
+            process,
+        })),
         Err(error) => {
             let mut complaint = Vec::new();
             complaints.take(MAX_COMPLAINT_BYTES).read_to_end(&mut complaint).await?;

@@ -11,7 +11,6 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use nix::errno::Errno;
 use nix::fcntl::AtFlags;
@@ -19,6 +18,7 @@ use nix::unistd::{Gid, Uid, UnlinkatFlags, fchownat, unlinkat};
 use serde::{Deserialize, Serialize};
 
 use self::tree::{Step, Walk};
+use crate::FileEntry;
 use crate::error::Context;
 
 /// The user and group that sandboxes run as when the host is root.
@@ -48,15 +48,6 @@ pub struct SharedFolder {
     /// The outermost shared folder, whose own name no sandbox can change.
     root: PathBuf,
     path: PathBuf,
-}
-
-/// A regular file in a [`SharedFolder`].
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileEntry {
-    /// Relative to the folder.
-    pub path: String,
-    pub size: u64,
-    pub modified: SystemTime,
 }
 
 impl SharedFolder {
