@@ -1,0 +1,86 @@
+//! The audit log.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::database::{Transaction, query};
+use crate::ids::id_at;
+use crate::{Actor, Error, Listed, Origin, Page, Role, Store, Time};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Activity {
+    pub id: String,
+    pub workspace_id: String,
+    /// The hosted feed's name for it, where that has one.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub actor_id: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub details: Value,
+    pub created_at: Time,
+}
+
+impl Transaction {
+    pub(crate) async fn audit(
+        &self,
+        actor: &Actor,
+        kind: &str,
+        details: Value,
+    ) -> Result<(), Error> {
+        let now = Time::now();
+        self.run(query!(
+            "INSERT INTO activities (id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            id_at("activity", now),
+            actor.workspace_id,
+            kind,
+            actor.id,
+            actor.origin.ip_address,
+            actor.origin.user_agent,
+            details,
+            now,
+        ))
+        .await
+    }
+}
+
+impl Store {
+    /// The activities of every workspace in the actor's organization.
+    pub async fn activity_list(
+        &self,
+        actor: &Actor,
+        page: &Page,
+    ) -> Result<Listed<Activity>, Error> {
+        actor.require(Role::Admin)?;
+        let select = query!(
+            "SELECT id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at FROM activities
+             WHERE workspace_id IN (SELECT id FROM workspaces WHERE organization_id = ?)",
+            actor.organization_id,
+        );
+        page.fetch(&self.database, select, "id", |row| {
+            Ok(Activity {
+                id: row.take()?,
+                workspace_id: row.take()?,
+                kind: row.take()?,
+                actor_id: row.take()?,
+                origin: Origin { ip_address: row.take()?, user_agent: row.take()? },
+                details: row.json()?,
+                created_at: row.take()?,
+            })
+        })
+        .await
+    }
+
+    /// Records something that changes nothing else, such as a download.
+    pub(crate) async fn activity_record(
+        &self,
+        actor: &Actor,
+        kind: &str,
+        details: Value,
+    ) -> Result<(), Error> {
+        let transaction = self.database.begin().await?;
+        transaction.audit(actor, kind, details).await?;
+        transaction.commit().await
+    }
+}

@@ -1,0 +1,232 @@
+//! Immutable bytes, and the rows that keep them alive.
+//!
+//! Each write gets a new identifier, so deleting a blob can never race with writing the same one.
+//! Bytes are written before their row and deleted after it. A crash between the two leaves only
+//! bytes that nothing names, which [`Store::blob_sweep`] removes.
+
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
+use object_store::buffered::BufWriter;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{GetResultPayload, ObjectStore, ObjectStoreExt};
+use tokio::io::AsyncWriteExt;
+use tokio_util::io::ReaderStream;
+
+use crate::database::{Row, Source, Transaction, query};
+use crate::{Actor, Error, Store, new_id};
+
+/// The least that S3 takes as a part. An upload holds at most three in memory.
+const PART_BYTES: usize = 5 << 20;
+const READ_BYTES: usize = 256 << 10;
+
+/// The tables whose `blob_id` keeps a blob.
+const HOLDERS: &[&str] = &["skill_versions", "files"];
+
+pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
+
+/// Names a blob. Having one is the right to read it, so only the store makes one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BlobId(pub(crate) String);
+
+impl BlobId {
+    /// The last character is random, and spreads blobs over folders.
+    fn path(&self) -> Path {
+        let shard = self.0.chars().last().unwrap_or('0').to_ascii_lowercase();
+        format!("{shard}/{}", self.0).into()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Blobs {
+    objects: Arc<dyn ObjectStore>,
+    folder: PathBuf,
+}
+
+impl Blobs {
+    pub(crate) fn local(folder: PathBuf) -> Result<Self, Error> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        Ok(Self {
+            objects: Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)),
+            folder,
+        })
+    }
+
+    /// A failure is left to the sweep: the rows are gone, so the deletion has happened for its caller.
+    pub(crate) async fn delete(&self, ids: Vec<BlobId>) {
+        for id in ids {
+            if let Err(error) = self.objects.delete(&id.path()).await {
+                tracing::warn!(%error, "cannot delete a blob");
+            }
+        }
+    }
+}
+
+/// A blob being written. Dropping it leaves nothing behind.
+pub struct BlobWriter {
+    writer: BufWriter,
+    id: BlobId,
+    size: u64,
+    blobs: Blobs,
+}
+
+impl BlobWriter {
+    pub async fn write(&mut self, bytes: Bytes) -> Result<(), Error> {
+        self.size += bytes.len() as u64;
+        Ok(self.writer.put(bytes).await?)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub async fn finish(mut self) -> Result<StagedBlob, Error> {
+        self.writer.shutdown().await?;
+        Ok(StagedBlob { id: self.id, size: self.size, unclaimed: Some(self.blobs) })
+    }
+}
+
+/// Bytes on disk that no row names yet. Dropping it deletes them.
+pub struct StagedBlob {
+    pub(crate) id: BlobId,
+    pub(crate) size: u64,
+    unclaimed: Option<Blobs>,
+}
+
+impl StagedBlob {
+    /// Comes before the commit: one that is cancelled or fails may still have gone through.
+    pub(crate) fn keep(mut self) {
+        self.unclaimed = None;
+    }
+}
+
+impl Drop for StagedBlob {
+    fn drop(&mut self) {
+        if let (Some(blobs), Ok(runtime)) =
+            (self.unclaimed.take(), tokio::runtime::Handle::try_current())
+        {
+            let id = self.id.clone();
+            runtime.spawn(async move { blobs.delete(vec![id]).await });
+        }
+    }
+}
+
+impl Store {
+    pub fn blob_writer(&self) -> BlobWriter {
+        let id = BlobId(new_id("blob"));
+        let writer = BufWriter::with_capacity(self.blobs.objects.clone(), id.path(), PART_BYTES)
+            .with_max_concurrency(2);
+        BlobWriter { writer, id, size: 0, blobs: self.blobs.clone() }
+    }
+
+    pub async fn blob_stage(&self, bytes: Bytes) -> Result<StagedBlob, Error> {
+        let mut writer = self.blob_writer();
+        writer.write(bytes).await?;
+        writer.finish().await
+    }
+
+    pub async fn blob_stream(&self, id: &BlobId) -> Result<ByteStream, Error> {
+        Ok(match self.blobs.objects.get(&id.path()).await?.payload {
+            // The library's own stream goes to another thread for every 8 KiB.
+            GetResultPayload::File(file, _) => {
+                ReaderStream::with_capacity(tokio::fs::File::from(file), READ_BYTES).boxed()
+            }
+            GetResultPayload::Stream(stream) => stream.map_err(io::Error::other).boxed(),
+        })
+    }
+
+    pub async fn blob_bytes(&self, id: &BlobId) -> Result<Bytes, Error> {
+        Ok(self.blobs.objects.get(&id.path()).await?.bytes().await?)
+    }
+
+    /// Removes what a crash left: blobs without a row, and half-written ones, untouched for `age`.
+    pub async fn blob_sweep(&self, age: Duration) -> Result<(), Error> {
+        let mut shards = tokio::fs::read_dir(&self.blobs.folder).await?;
+        while let Some(shard) = shards.next_entry().await? {
+            let mut entries = tokio::fs::read_dir(shard.path()).await?;
+            while let Some(entry) = entries.next_entry().await? {
+                let id = entry.file_name().to_string_lossy().into_owned();
+                if !self.database.exists(query!("SELECT id FROM blobs WHERE id = ?", id)).await?
+                    && let Ok(modified) =
+                        entry.metadata().await.and_then(|metadata| metadata.modified())
+                    && modified.elapsed().is_ok_and(|elapsed| elapsed >= age)
+                {
+                    tokio::fs::remove_file(entry.path()).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Transaction {
+    pub(crate) async fn insert_blob(
+        &self,
+        actor: &Actor,
+        blob: &StagedBlob,
+        quota: u64,
+    ) -> Result<(), Error> {
+        let size = i64::try_from(blob.size).unwrap_or(i64::MAX);
+        if self.add_stored_bytes(&actor.organization_id, size).await? > quota {
+            return Err(Error::QuotaExceeded(quota));
+        }
+        let insert = "INSERT INTO blobs (id, organization_id, size) VALUES (?, ?, ?)";
+        self.run(query!(insert, blob.id.0, actor.organization_id, size)).await
+    }
+
+    /// Deletes the rows of those of `ids` that nothing holds, and returns them to have their bytes deleted.
+    pub(crate) async fn release_blobs(
+        &self,
+        actor: &Actor,
+        ids: Vec<BlobId>,
+    ) -> Result<Vec<BlobId>, Error> {
+        // Of two holders that go at once, the second must see that the first has gone.
+        self.add_stored_bytes(&actor.organization_id, 0).await?;
+        let mut released = Vec::new();
+        for id in ids {
+            let unheld = HOLDERS.iter().fold(
+                query!("DELETE FROM blobs WHERE id = ?", id.0),
+                |delete, table| {
+                    delete.then(query!(
+                        format!("AND NOT EXISTS (SELECT 1 FROM {table} WHERE blob_id = ?)"),
+                        id.0
+                    ))
+                },
+            );
+            if let Some(size) =
+                self.optional(unheld.then(query!("RETURNING size")), Row::take::<i64>).await?
+            {
+                self.add_stored_bytes(&actor.organization_id, -size).await?;
+                released.push(id);
+            }
+        }
+        Ok(released)
+    }
+
+    async fn add_stored_bytes(&self, organization_id: &str, change: i64) -> Result<u64, Error> {
+        let update = "UPDATE organizations SET stored_bytes = stored_bytes + ? WHERE id = ? RETURNING stored_bytes";
+        Ok(self.optional(query!(update, change, organization_id), Row::take).await?.unwrap_or(0))
+    }
+}
+
+impl Store {
+    /// Commits a transaction that has deleted holders of `ids`, and removes what is no longer needed.
+    pub(crate) async fn commit_releasing(
+        &self,
+        transaction: Transaction,
+        actor: &Actor,
+        ids: Vec<BlobId>,
+    ) -> Result<(), Error> {
+        let released = transaction.release_blobs(actor, ids).await?;
+        transaction.commit().await?;
+        self.blobs.delete(released).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! The containers of the Messages API. Their files are on the node's disk, not here.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::database::{Row, Source, query};
+use crate::workspaces::read_operator;
+use crate::{Actor, Error, Store, Time};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    pub id: String,
+    pub contents: ContainerContents,
+    pub expires_at: Time,
+}
+
+/// What a later request needs to know of what earlier ones put in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ContainerContents {
+    /// Each skill's identifier and its version's.
+    pub skills: Vec<(String, String)>,
+    /// The name in the working folder of each uploaded file, by its identifier.
+    pub uploads: BTreeMap<String, String>,
+}
+
+impl Store {
+    /// Stores a new container, or the changed contents of one of the actor's workspace.
+    pub async fn container_save(&self, actor: &Actor, container: &Container) -> Result<(), Error> {
+        let (id, contents) = (&container.id, json!(container.contents));
+        let transaction = self.database.begin().await?;
+        let update =
+            "UPDATE containers SET contents = ? WHERE id = ? AND workspace_id = ? RETURNING id";
+        let kind = if transaction.exists(query!(update, contents, id, actor.workspace_id)).await? {
+            "platform_container_updated"
+        } else {
+            let insert = "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at)
+                          VALUES (?, ?, ?, ?, ?, ?)";
+            let insert = query!(
+                insert,
+                id,
+                actor.workspace_id,
+                actor.id,
+                contents,
+                Time::now(),
+                container.expires_at
+            );
+            transaction.run(insert).await?;
+            "platform_container_created"
+        };
+        transaction
+            .audit(actor, kind, json!({"container_id": id, "skills": container.contents.skills}))
+            .await?;
+        transaction.commit().await
+    }
+
+    pub async fn container_get(&self, actor: &Actor, id: &str) -> Result<Container, Error> {
+        let select = "SELECT id, contents, expires_at FROM containers WHERE id = ? AND workspace_id = ? AND expires_at > ?";
+        let read = |row: &mut Row| {
+            Ok(Container { id: row.take()?, contents: row.json()?, expires_at: row.take()? })
+        };
+        let container = self
+            .database
+            .optional(query!(select, id, actor.workspace_id, Time::now()), read)
+            .await?;
+        container.ok_or_else(|| Error::not_found("unexpired container", id))
+    }
+
+    /// The containers that had expired by `now`, each with an actor that may delete it.
+    pub async fn container_list_expired(&self, now: Time) -> Result<Vec<(Actor, String)>, Error> {
+        let select = "SELECT c.workspace_id, w.organization_id, c.id
+                      FROM containers c JOIN workspaces w ON w.id = c.workspace_id WHERE c.expires_at <= ?";
+        self.database.all(query!(select, now), |row| Ok((read_operator(row)?, row.take()?))).await
+    }
+
+    pub async fn container_delete(&self, actor: &Actor, id: &str) -> Result<(), Error> {
+        let transaction = self.database.begin().await?;
+        let delete = query!(
+            "DELETE FROM containers WHERE id = ? AND workspace_id = ? RETURNING id",
+            id,
+            actor.workspace_id
+        );
+        if !transaction.exists(delete).await? {
+            return Err(Error::not_found("container", id));
+        }
+        transaction.audit(actor, "platform_container_deleted", json!({"container_id": id})).await?;
+        transaction.commit().await
+    }
+}

@@ -1,0 +1,119 @@
+//! One set of queries over SQLite and PostgreSQL.
+//!
+//! Queries keep to the SQL that both speak, and to three column types: `BIGINT`, `TEXT` and null.
+
+mod postgres;
+mod query;
+mod sqlite;
+
+use std::path::Path;
+
+pub(crate) use query::{Parameter, Query, Row, query};
+
+use crate::Error;
+
+pub(crate) enum Database {
+    Sqlite(sqlite::Pool),
+    Postgres(postgres::Pool),
+}
+
+/// Something to read rows from: the database as committed, or an open transaction.
+pub(crate) trait Source: Sync {
+    fn rows(&self, query: Query) -> impl Future<Output = Result<Vec<Row>, Error>> + Send;
+
+    fn all<T>(
+        &self,
+        query: Query,
+        read: fn(&mut Row) -> Result<T, Error>,
+    ) -> impl Future<Output = Result<Vec<T>, Error>> + Send {
+        async move { self.rows(query).await?.iter_mut().map(read).collect() }
+    }
+
+    fn optional<T>(
+        &self,
+        query: Query,
+        read: fn(&mut Row) -> Result<T, Error>,
+    ) -> impl Future<Output = Result<Option<T>, Error>> + Send {
+        async move { self.rows(query).await?.first_mut().map(read).transpose() }
+    }
+
+    fn exists(&self, query: Query) -> impl Future<Output = Result<bool, Error>> + Send {
+        async move { Ok(!self.rows(query).await?.is_empty()) }
+    }
+}
+
+impl Database {
+    pub(crate) fn sqlite(path: &Path) -> Result<Self, Error> {
+        sqlite::Pool::open(path).map(Self::Sqlite)
+    }
+
+    pub(crate) fn postgres(url: &str) -> Result<Self, Error> {
+        postgres::Pool::open(url).map(Self::Postgres)
+    }
+
+    /// Starts a transaction, which rolls back if it is dropped.
+    ///
+    /// SQLite has one writer at a time. PostgreSQL has many, so a transaction that checks before it
+    /// writes first updates the row that the check is about, which locks it.
+    pub(crate) async fn begin(&self) -> Result<Transaction, Error> {
+        Ok(match self {
+            Self::Sqlite(pool) => Transaction::Sqlite(pool.begin().await?),
+            Self::Postgres(pool) => Transaction::Postgres(Box::new(pool.begin().await?)),
+        })
+    }
+}
+
+impl Source for Database {
+    async fn rows(&self, query: Query) -> Result<Vec<Row>, Error> {
+        match self {
+            Self::Sqlite(pool) => pool.read(&query),
+            Self::Postgres(pool) => pool.read(&query).await,
+        }
+    }
+}
+
+pub(crate) enum Transaction {
+    Sqlite(sqlite::Transaction),
+    Postgres(Box<postgres::Transaction>),
+}
+
+impl Transaction {
+    pub(crate) async fn run(&self, query: Query) -> Result<(), Error> {
+        self.rows(query).await.map(drop)
+    }
+
+    /// Runs statements that take no parameters.
+    pub(crate) async fn run_script(&self, script: &str) -> Result<(), Error> {
+        match self {
+            Self::Sqlite(transaction) => transaction.run_script(script),
+            Self::Postgres(transaction) => transaction.run_script(script).await,
+        }
+    }
+
+    /// Waits for every other transaction that has called this, for work that has no row to lock.
+    pub(crate) async fn exclude_others(&self) -> Result<(), Error> {
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            Self::Postgres(transaction) => {
+                transaction.run_script("SELECT pg_advisory_xact_lock(8470)").await
+            }
+        }
+    }
+
+    /// Returns once the changes are on disk.
+    pub(crate) async fn commit(self) -> Result<(), Error> {
+        match self {
+            Self::Sqlite(transaction) => transaction.commit().await,
+            Self::Postgres(transaction) => transaction.commit().await,
+        }
+    }
+}
+
+impl Source for Transaction {
+    async fn rows(&self, query: Query) -> Result<Vec<Row>, Error> {
+        match self {
+            Self::Sqlite(transaction) => transaction.rows(&query),
+            Self::Postgres(transaction) => transaction.rows(&query).await,
+        }
+    }
+}
