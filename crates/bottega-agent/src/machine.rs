@@ -1,0 +1,66 @@
+//! Sandboxes as an agent gets them: equipped, and started only when a tool needs one.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bottega_sandbox::{Host, Limits, PythonRuntime, Sandbox, Spec};
+use tokio::sync::Mutex;
+
+/// What this machine gives to every sandbox.
+pub struct Machine {
+    pub host: Host,
+    pub python: PythonRuntime,
+    pub limits: Limits,
+    /// The user's cache folder, which all data folders share.
+    pub cache: PathBuf,
+}
+
+impl Machine {
+    /// `supervisor` is a program that calls [`bottega_sandbox::supervise_if_asked`].
+    pub fn new(supervisor: PathBuf, cache: PathBuf, limits: Limits) -> Self {
+        Self { host: Host::new(supervisor), python: PythonRuntime::new(&cache), limits, cache }
+    }
+}
+
+/// A place to work. Its folders outlive its sandbox, which is started again whenever it is gone.
+pub struct Workbench {
+    machine: Arc<Machine>,
+    spec: Spec,
+    running: Mutex<Option<Running>>,
+}
+
+struct Running {
+    sandbox: Arc<Sandbox>,
+    has_python: bool,
+}
+
+impl Workbench {
+    pub fn new(machine: Arc<Machine>, spec: Spec) -> Self {
+        Self { machine, spec, running: Mutex::new(None) }
+    }
+
+    pub async fn sandbox(&self) -> Result<Arc<Sandbox>, bottega_sandbox::Error> {
+        let mut running = self.running.lock().await;
+        if let Some(Running { sandbox, has_python }) = &*running
+            && sandbox.is_alive()
+            // The prompt promises the runtime from the moment that it is built.
+            && (*has_python || !self.machine.python.is_ready())
+        {
+            return Ok(sandbox.clone());
+        }
+        *running = None;
+        let mut spec = Spec { limits: self.machine.limits, ..self.spec.clone() };
+        let has_python = self.machine.python.apply(&mut spec);
+        let sandbox = Arc::new(self.machine.host.start(spec).await?);
+        *running = Some(Running { sandbox: sandbox.clone(), has_python });
+        Ok(sandbox)
+    }
+
+    /// Ends the sandbox, if it runs, and everything in it.
+    pub async fn stop(&self) {
+        let running = self.running.lock().await.take();
+        if let Some(sandbox) = running.and_then(|running| Arc::into_inner(running.sandbox)) {
+            sandbox.stop().await;
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! What a model is told of its sandbox and its skills.
+//!
+//! This is the first level of disclosure: names, descriptions and paths. The text depends on
+//! nothing that changes between steps, so the provider's prompt cache keeps hitting.
+
+use bottega_sandbox::PythonRuntime;
+use bottega_skill::{MANIFEST_FILE, catalog};
+
+use crate::{Machine, MountedSkill};
+
+/// A skill's line in a catalog.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Listing {
+    /// The path of its `SKILL.md` in the sandbox.
+    pub location: String,
+    pub name: String,
+    pub description: String,
+}
+
+impl Listing {
+    /// The listings of `skills` mounted in `root`, in an order that does not depend on theirs.
+    pub fn all<'a>(root: &str, skills: impl IntoIterator<Item = &'a MountedSkill>) -> Vec<Self> {
+        let listing = |skill: &MountedSkill| Self {
+            location: format!("{root}/{}/{MANIFEST_FILE}", skill.folder),
+            name: skill.name.clone(),
+            description: skill.description.clone(),
+        };
+        let mut listings: Vec<_> = skills.into_iter().map(listing).collect();
+        listings.sort_unstable();
+        listings
+    }
+}
+
+pub fn catalog(listings: &[Listing]) -> String {
+    catalog::render(listings.iter().map(|Listing { location, name, description }| catalog::Entry {
+        name,
+        description,
+        location,
+    }))
+}
+
+/// A skill's text on one line, where it cannot pass for markup or for another entry of a list.
+pub(crate) fn one_line(text: &str) -> String {
+    catalog::escape(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
+}
+
+/// A path as it is, or as a JSON string if it has spaces or anything that could pass for markup.
+pub fn quote_path(path: &str) -> String {
+    if path.chars().all(|character| character.is_alphanumeric() || "/._-".contains(character)) {
+        return path.to_owned();
+    }
+    serde_json::Value::from(path).to_string().replace('<', "\\u003c")
+}
+
+/// How to use skills, for a model that reads files with the tool called `reader`.
+pub fn about_skills(reader: &str) -> String {
+    format!(
+        "A skill is a folder of instructions, scripts and resources for one kind of task. When a task matches a \
+         skill's description, first read its {MANIFEST_FILE} with {reader}, then follow it. Paths in a skill are \
+         relative to its folder. Read a skill's other files only when you need them, and run its scripts without \
+         reading their source."
+    )
+}
+
+pub fn about_python(machine: &Machine) -> String {
+    if machine.python.is_ready() {
+        format!("Python has these packages: {}.", PythonRuntime::packages().join(", "))
+    } else {
+        "The Python runtime is not built yet, so count on Python's standard library only. If a task needs more, tell \
+         the user that `bottega doctor --fix` builds it."
+            .to_owned()
+    }
+}
