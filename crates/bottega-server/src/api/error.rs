@@ -1,0 +1,146 @@
+//! Errors as the API reports them, and the request identifier that they carry.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use bottega_agent::model::ModelError;
+use bottega_store::{Error as StoreError, new_id};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::Error;
+
+tokio::task_local! {
+    static REQUEST_ID: String;
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Error)]
+pub(super) struct ErrorBody {
+    /// Always `error`.
+    r#type: &'static str,
+    error: Fault,
+    request_id: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Fault {
+    r#type: &'static str,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Details>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Details {
+    error_code: &'static str,
+}
+
+pub(super) async fn identify_request(request: Request, next: Next) -> Response {
+    let id = new_id("req");
+    let mut response = REQUEST_ID.scope(id.clone(), next.run(request)).await;
+    set_header(&mut response, "request-id", &id);
+    response
+}
+
+pub(super) fn set_header(response: &mut Response, name: &'static str, value: &str) {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        response.headers_mut().insert(name, value);
+    }
+}
+
+pub(super) async fn wrong_method(method: Method) -> Response {
+    (StatusCode::METHOD_NOT_ALLOWED, Error::Invalid(format!("this route does not take {method}")))
+        .into_response()
+}
+
+impl Error {
+    fn status(&self) -> u16 {
+        match self {
+            Self::Invalid(_) | Self::Unsupported(_) | Self::Skill(_) => 400,
+            Self::Unauthenticated(_) => 401,
+            Self::Forbidden(_) => 403,
+            Self::TooLarge(_) => 413,
+            Self::Store(error) => match error {
+                StoreError::Invalid(_)
+                | StoreError::FileNotDownloadable(_)
+                | StoreError::QuotaExceeded(_) => 400,
+                StoreError::Forbidden { .. } => 403,
+                StoreError::NotFound { .. } | StoreError::FileExpired(_) => 404,
+                StoreError::Conflict(_) => 409,
+                _ => 500,
+            },
+            Self::Model(error) | Self::ModelAfterTools(error) => match error {
+                ModelError::Unsupported(_) => 400,
+                // It is the operator's key that the service refused, not the client's.
+                ModelError::Refused { status: status @ (400 | 402 | 404 | 406..600), .. } => {
+                    *status
+                }
+                ModelError::NotConfigured(_) | ModelError::StillStarting(_) => 503,
+                _ => 502,
+            },
+            Self::DataInUse(_) | Self::Io(_) => 500,
+        }
+    }
+
+    fn code(&self) -> Option<&'static str> {
+        match self {
+            Self::Store(StoreError::FileExpired(_)) => Some("file_expired"),
+            Self::Store(StoreError::FileNotDownloadable(_)) => Some("file_not_downloadable"),
+            Self::Store(StoreError::QuotaExceeded(_)) => Some("storage_quota_exceeded"),
+            _ => None,
+        }
+    }
+
+    /// Logs a failure of the server's own, whose cause the client is not told.
+    pub(super) fn body(&self) -> ErrorBody {
+        let request_id = REQUEST_ID.try_with(String::clone).ok();
+        let status = self.status();
+        let mut message = self.to_string();
+        if status >= 500 {
+            tracing::error!(request.id = request_id, "{message}");
+            if !matches!(self, Self::Model(_) | Self::ModelAfterTools(_)) {
+                message =
+                    "the server failed; its log gives the cause under this request's id".into();
+            }
+        }
+        let kind = match status {
+            401 => "authentication_error",
+            402 => "billing_error",
+            403 => "permission_error",
+            404 => "not_found_error",
+            409 => "conflict_error",
+            413 => "request_too_large",
+            429 => "rate_limit_error",
+            504 => "timeout_error",
+            529 => "overloaded_error",
+            500.. => "api_error",
+            _ => "invalid_request_error",
+        };
+        let details = self.code().map(|error_code| Details { error_code });
+        ErrorBody { r#type: "error", error: Fault { r#type: kind, message, details }, request_id }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status()).unwrap_or(StatusCode::BAD_GATEWAY);
+        let mut response = (status, Json(self.body())).into_response();
+        // Clients try again after any 409 or 5xx unless they are told not to.
+        let is_final = match &self {
+            Self::Model(error) => !error.is_transient(),
+            Self::ModelAfterTools(_) | Self::Store(StoreError::Conflict(_)) => true,
+            _ => false,
+        };
+        if is_final {
+            set_header(&mut response, "x-should-retry", "false");
+        } else if let Self::Model(error) = &self
+            && let Some(wait) = error.retry_after()
+        {
+            set_header(&mut response, "retry-after", &wait.as_secs_f64().ceil().to_string());
+        }
+        response
+    }
+}

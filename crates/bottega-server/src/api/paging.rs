@@ -1,0 +1,130 @@
+//! Lists in the API's two forms: by opaque cursor, and by identifier.
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use bottega_store::{Cursor, Listed, Order, Page};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::extract::Query;
+use crate::Error;
+use crate::error::invalid;
+
+const DEFAULT_LIMIT: usize = 20;
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct List<T> {
+    data: Vec<T>,
+    /// In the dated shapes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    has_more: Option<bool>,
+    #[serde(flatten)]
+    cursor: Option<NextPage>,
+    #[serde(flatten)]
+    ends: Option<Ends>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct NextPage {
+    /// The `page` that continues the list, or null at its end.
+    next_page: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Ends {
+    first_id: Option<String>,
+    last_id: Option<String>,
+}
+
+/// Which fields say how a list goes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Cursor,
+    CursorAndFlag,
+    Ids,
+    Both,
+}
+
+impl<T> List<T> {
+    pub(super) fn new<I>(
+        listed: Listed<I>,
+        page: &Page,
+        form: Form,
+        id: fn(&I) -> &str,
+        show: impl Fn(I) -> T,
+    ) -> Self {
+        let [first_id, last_id] = [listed.items.first(), listed.items.last()]
+            .map(|item| item.map(|item| id(item).to_owned()));
+        let next =
+            last_id.clone().filter(|_| listed.has_more || page.is_backwards()).map(Cursor::After);
+        Self {
+            has_more: (form != Form::Cursor).then_some(listed.has_more),
+            cursor: (form != Form::Ids)
+                .then(|| NextPage { next_page: next.map(|next| encode(page.order, &next)) }),
+            ends: matches!(form, Form::Ids | Form::Both).then_some(Ends { first_id, last_id }),
+            data: listed.items.into_iter().map(show).collect(),
+        }
+    }
+}
+
+/// A cursor holds its list's order, so that it cannot be followed in another.
+pub(super) fn encode(order: Order, cursor: &Cursor) -> String {
+    let (side, id) = match cursor {
+        Cursor::After(id) => ('a', id),
+        Cursor::Before(id) => ('b', id),
+    };
+    format!("page_{}", BASE64_URL_SAFE_NO_PAD.encode(format!("{}{side}{id}", mark(order))))
+}
+
+fn decode(order: Order, text: &str) -> Option<Cursor> {
+    let text =
+        String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(text.strip_prefix("page_")?).ok()?).ok()?;
+    match text.strip_prefix(mark(order))?.split_at_checked(1)? {
+        ("a", id) => Some(Cursor::After(id.to_owned())),
+        ("b", id) => Some(Cursor::Before(id.to_owned())),
+        _ => None,
+    }
+}
+
+fn mark(order: Order) -> char {
+    if order == Order::OldestFirst { 'o' } else { 'n' }
+}
+
+impl Query {
+    /// The page that `limit` and `page` ask for.
+    pub(super) fn page(&self, order: Order, max_limit: usize) -> Result<Page, Error> {
+        let limit = match self.parsed("limit") {
+            Ok(None) => DEFAULT_LIMIT,
+            Ok(Some(limit)) if (1..=max_limit).contains(&limit) => limit,
+            _ => return invalid(format!("limit: expected a whole number from 1 to {max_limit}")),
+        };
+        let refusal =
+            || Error::Invalid("page: this is not a cursor of this list in this order".into());
+        let cursor =
+            self.get("page").map(|text| decode(order, text).ok_or_else(refusal)).transpose()?;
+        Ok(Page { limit, order, cursor })
+    }
+
+    /// As [`Self::page`], with `after_id` and `before_id` where `form` has them.
+    pub(super) fn page_in(
+        &self,
+        form: Form,
+        order: Order,
+        max_limit: usize,
+    ) -> Result<Page, Error> {
+        let page = self.page(order, max_limit)?;
+        let cursor = match (self.get("after_id"), self.get("before_id"), &page.cursor) {
+            (None, None, Some(_)) if form == Form::Ids => {
+                return invalid("page: this list takes after_id and before_id");
+            }
+            (None, None, _) => return Ok(page),
+            _ if form == Form::Cursor => {
+                return invalid("after_id and before_id need the dated beta header; use page");
+            }
+            (Some(id), None, None) => Cursor::After(id.to_owned()),
+            (None, Some(id), None) => Cursor::Before(id.to_owned()),
+            _ => return invalid("give only one of page, after_id and before_id"),
+        };
+        Ok(Page { cursor: Some(cursor), ..page })
+    }
+}

@@ -1,0 +1,56 @@
+//! What an operator decides.
+
+use std::sync::Arc;
+
+use bottega_agent::Machine;
+use bottega_agent::model::Models;
+use bottega_agent::turn::TurnLimits;
+use bottega_skill::Bundle;
+use bottega_store::{Location, Store};
+use serde::Deserialize;
+
+pub struct Config {
+    pub location: Location,
+    pub machine: Arc<Machine>,
+    pub models: Models,
+    pub limits: Limits,
+    /// The read-only skills that every workspace has.
+    pub built_in: Vec<Bundle>,
+}
+
+/// The `[limits]` table of `bottega.toml`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Model requests in one turn of `bottega run` or of a session.
+    pub turn_steps: u32,
+    /// Tokens in one turn, not counting those read from the provider's cache.
+    pub turn_tokens: u64,
+    /// Model requests in one Messages request, after which it stops with `pause_turn`.
+    pub message_steps: u32,
+    /// How long after its creation a container can be reused.
+    pub container_seconds: u64,
+    /// How long an unused sandbox keeps its processes. Its files stay.
+    pub idle_seconds: u64,
+    /// The bytes of all files and skills.
+    pub storage_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            turn_steps: 200,
+            turn_tokens: 5_000_000,
+            message_steps: 10,
+            container_seconds: 30 * 24 * 3600,
+            idle_seconds: 300,
+            storage_bytes: Store::DEFAULT_QUOTA,
+        }
+    }
+}
+
+impl Limits {
+    pub fn turn(&self) -> TurnLimits {
+        TurnLimits { steps: self.turn_steps.max(1), tokens: self.turn_tokens.max(1) }
+    }
+}

@@ -1,0 +1,64 @@
+use std::io;
+use std::path::PathBuf;
+
+use bottega_agent::model::ModelError;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    /// A documented feature of the hosted API.
+    #[error("Bottega does not support {0}; see docs/compatibility.md")]
+    Unsupported(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("another server is using {}; stop it, or choose another --data-dir", .0.display())]
+    DataInUse(PathBuf),
+    #[error(transparent)]
+    Skill(#[from] bottega_skill::Error),
+    #[error(transparent)]
+    Store(#[from] bottega_store::Error),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// Sending the request again would run its commands again.
+    #[error("{0} (tools had already run)")]
+    ModelAfterTools(ModelError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub(crate) fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Invalid(message.into()))
+}
+
+pub(crate) fn unsupported<T>(feature: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Unsupported(feature.into()))
+}
+
+/// Reads the part of a request called `name`. A fault is reported with its whole path.
+pub(crate) fn parse<T: DeserializeOwned>(name: &str, value: &Value) -> Result<T, Error> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let path = format!("{name}.{}", error.path()).replace(".[", "[");
+        match path.trim_matches('.') {
+            "" => Error::Invalid(error.inner().to_string()),
+            path => Error::Invalid(format!("{path}: {}", error.inner())),
+        }
+    })
+}
+
+/// Runs work that waits for the disk or keeps a processor busy.
+pub(crate) async fn blocking<T, E>(
+    work: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, Error>
+where
+    T: Send + 'static,
+    E: Into<Error> + Send + 'static,
+{
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::from)?.map_err(Into::into)
+}

@@ -1,0 +1,118 @@
+//! The Messages API: a request goes straight to the model, or through the agent loop and a container.
+
+mod driver;
+mod replay;
+mod reply;
+mod request;
+
+use std::time::Duration;
+
+use bottega_agent::model::{Listener, Model, ModelError, Request};
+use bottega_agent::tools::code_execution;
+use bottega_agent::turn::{Turn, TurnLimits};
+use bottega_store::Actor;
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use request::MessagesRequest;
+
+use crate::containers::Plan;
+use crate::skills::mounted;
+use crate::{Error, Server};
+use driver::ContainerDriver;
+use reply::Reply;
+use request::Execution;
+
+/// Where the events of a streamed message go.
+pub(crate) type Events = mpsc::Sender<Result<Value, Error>>;
+
+impl Server {
+    /// Answers a request, and sends each event of the answer to `events` if that is given.
+    pub(crate) async fn create_message(
+        &self,
+        actor: &Actor,
+        mut asked: MessagesRequest,
+        events: Option<Events>,
+    ) -> Result<Value, Error> {
+        self.inline_files(actor, &mut asked.messages).await?;
+        let MessagesRequest { model, mut request, messages, execution, .. } = asked;
+        let Some(execution) = execution else {
+            request.conversation = messages.into();
+            let (model, stream) = (self.models.resolve(&model).await?, events.is_some());
+            return Ok(model
+                .respond(&request, stream, &mut Relay { events, started: false })
+                .await?
+                .0);
+        };
+        let lease = self.lease_container(actor, &execution.container).await?;
+        let model = self.models.resolve(&model).await?;
+        self.equip(&mut request, &model, messages, &execution, &lease.plan)?;
+
+        let reply = Reply::new(model.name(), execution.client_tools, events);
+        let mut driver = ContainerDriver::new(self, actor, &lease, reply);
+        let limits = TurnLimits { steps: self.limits.message_steps.max(1), ..self.limits.turn() };
+        let stop = Turn { model: &model, limits, cancel: &CancellationToken::new() }
+            .run(&mut request, &mut driver)
+            .await;
+        driver.finish(stop, execution.dated_skills).await
+    }
+
+    pub(crate) async fn count_tokens(
+        &self,
+        actor: &Actor,
+        mut asked: MessagesRequest,
+    ) -> Result<Value, Error> {
+        self.inline_files(actor, &mut asked.messages).await?;
+        let MessagesRequest { model, mut request, messages, execution, .. } = asked;
+        let model = self.models.resolve(&model).await?;
+        match execution {
+            None => request.conversation = messages.into(),
+            Some(execution) => {
+                let plan = self.plan_container(actor, &execution.container).await?;
+                self.equip(&mut request, &model, messages, &execution, &plan)?;
+                replay::close_unanswered(&mut request.conversation);
+            }
+        }
+        Ok(model.count_tokens(request).await?)
+    }
+
+    fn equip(
+        &self,
+        request: &mut Request,
+        model: &Model,
+        messages: Vec<Value>,
+        execution: &Execution,
+        plan: &Plan,
+    ) -> Result<(), Error> {
+        request.conversation = replay::conversation(messages, &plan.record.contents.uploads)?;
+        code_execution::equip(request, model, &self.machine, &mounted(&plan.skills));
+        if let Some(mark) = &execution.cache_control
+            && let Some(last) =
+                request.parameters["tools"].as_array_mut().and_then(|tools| tools.last_mut())
+        {
+            last["cache_control"] = mark.clone();
+        }
+        Ok(())
+    }
+}
+
+/// Passes a model's events on as they are.
+struct Relay {
+    events: Option<Events>,
+    started: bool,
+}
+
+impl Listener for Relay {
+    async fn event(&mut self, event: &Value) {
+        if let Some(events) = &self.events {
+            self.started = true;
+            // Whoever made the channel ends the request when the client goes.
+            let _ = events.send(Ok(event.clone())).await;
+        }
+    }
+
+    async fn may_retry(&mut self, _: &ModelError, _: Duration) -> bool {
+        !self.started
+    }
+}

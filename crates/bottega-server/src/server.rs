@@ -1,0 +1,133 @@
+//! The server's state, its start and its housekeeping.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::net::SocketAddr;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use bottega_agent::model::Models;
+use bottega_agent::{Machine, SkillCache};
+use bottega_store::{Store, Time};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::containers::Containers;
+use crate::error::blocking;
+use crate::{Config, Error, Limits, api};
+
+const HOUR: Duration = Duration::from_hours(1);
+/// How long requests under way may take once the server is told to stop.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    pub(crate) store: Store,
+    pub(crate) machine: Arc<Machine>,
+    pub(crate) models: Models,
+    pub(crate) limits: Limits,
+    pub(crate) folder: PathBuf,
+    pub(crate) skill_cache: SkillCache,
+    pub(crate) containers: Containers,
+    /// Held while the process lives, since sandboxes' folders have one keeper.
+    _lock: File,
+}
+
+impl Server {
+    pub async fn open(config: Config) -> Result<Arc<Self>, Error> {
+        let Config { location, machine, models, limits, built_in } = config;
+        let folder = location.folder.clone();
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let lock = File::create(folder.join("serve.lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::DataInUse(folder.clone()),
+            TryLockError::Error(error) => error.into(),
+        })?;
+        let store = Store::open(&location).await?.with_quota(limits.storage_bytes);
+        for bundle in &built_in {
+            store.skill_install_built_in(bundle).await?;
+        }
+        let skill_cache = fresh_skill_cache(&folder.join("unpacked"))?;
+        let containers = Containers::default();
+        Ok(Arc::new(Self {
+            store,
+            machine,
+            models,
+            limits,
+            folder,
+            skill_cache,
+            containers,
+            _lock: lock,
+        }))
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Serves the API until `stop` is cancelled.
+    pub async fn serve(
+        self: Arc<Self>,
+        listener: TcpListener,
+        stop: CancellationToken,
+    ) -> Result<(), Error> {
+        // Streams are many small writes, which must not wait for each other.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let service = api::router(self.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let serving =
+            axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let drained = async {
+            stop.cancelled().await;
+            tokio::time::sleep(DRAIN_TIME).await;
+        };
+        tokio::select! {
+            served = serving => served?,
+            () = drained => {}
+            () = self.keep_house() => {}
+        }
+        Ok(())
+    }
+
+    async fn keep_house(self: &Arc<Self>) {
+        let idle = Duration::from_secs(self.limits.idle_seconds);
+        let mut often = tokio::time::interval((idle / 4).clamp(Duration::from_millis(250), HOUR));
+        let mut hourly = tokio::time::interval(HOUR);
+        loop {
+            let swept = tokio::select! {
+                _ = often.tick() => self.release_idle(idle).await,
+                _ = hourly.tick() => self.sweep().await,
+            };
+            if let Err(error) = swept {
+                tracing::warn!(%error, "housekeeping failed");
+            }
+        }
+    }
+
+    async fn release_idle(&self, idle: Duration) -> Result<(), Error> {
+        self.containers.release_idle(idle);
+        self.delete_expired_containers().await
+    }
+
+    async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
+        self.store.file_sweep(Time::now()).await?;
+        self.store.blob_sweep(24 * HOUR).await?;
+        let server = self.clone();
+        blocking(move || {
+            server.skill_cache.forget_idle(24 * HOUR);
+            io::Result::Ok(())
+        })
+        .await
+    }
+}
+
+/// Unpacked skills are not synced to disk, so what an earlier process left is not trusted.
+fn fresh_skill_cache(root: &std::path::Path) -> io::Result<SkillCache> {
+    fs::create_dir_all(root)?;
+    let stale: Vec<_> = fs::read_dir(root)?.collect::<Result<_, _>>()?;
+    tokio::task::spawn_blocking(move || {
+        stale.iter().try_for_each(|entry| fs::remove_dir_all(entry.path()))
+    });
+    Ok(SkillCache::new(root.to_owned()))
+}
