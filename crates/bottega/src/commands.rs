@@ -1,0 +1,40 @@
+//! A module for each command.
+
+pub(crate) mod admin;
+pub(crate) mod doctor;
+pub(crate) mod list;
+pub(crate) mod run;
+pub(crate) mod serve;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing::Level;
+
+/// A token that Ctrl-C or SIGTERM cancels. A second Ctrl-C ends the process at once.
+fn cancelled_by_signal() -> std::io::Result<CancellationToken> {
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let token = CancellationToken::new();
+    let cancel = token.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+        cancel.cancel();
+        interrupt.recv().await;
+        std::process::exit(INTERRUPTED.into());
+    });
+    Ok(token)
+}
+
+/// What a shell reports of a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+fn log_to_stderr() {
+    tracing_subscriber::fmt()
+        .with_max_level(Level::WARN)
+        .with_target(false)
+        .with_writer(std::io::stderr)
+        .init();
+}

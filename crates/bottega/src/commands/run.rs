@@ -1,0 +1,182 @@
+//! `bottega run`
+
+mod display;
+mod files;
+mod skills;
+
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bottega_agent::conversation::{ToolCall, ToolResult, text_block};
+use bottega_agent::model::{Listener, ModelError, Response};
+use bottega_agent::tools::code_execution::{self, Container, Executed, upload_note};
+use bottega_agent::turn::{Driver, Stop, Turn};
+use bottega_agent::{MountedSkill, SkillCache};
+use bottega_sandbox::SharedFolder;
+use clap::Args;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::Format;
+use crate::failure::Failure;
+use crate::settings::{File, ModelOptions};
+use crate::terminal;
+use display::Display;
+use files::Exchange;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The task, or - to read it from standard input
+    prompt: String,
+    /// A skill to offer: a folder, a zip, a tree of skills, or a name. May be repeated [default: the
+    /// built-in ones, and all in your and the project's .claude/skills and .agents/skills]
+    #[arg(long = "skill", short, value_name = "PATH|NAME")]
+    skills: Vec<PathBuf>,
+    /// A file or folder to copy into the sandbox. May be repeated
+    #[arg(long = "file", short, value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// Where to put the files that the agent makes. Nothing there is overwritten
+    #[arg(long, short, value_name = "DIR", default_value = "outputs")]
+    out: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+pub(crate) async fn run(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
+    let prompt = read_prompt(&arguments.prompt)?;
+    let cancel = super::cancelled_by_signal()?;
+    super::log_to_stderr();
+    let scratch = tempfile::Builder::new().prefix("bottega-run-").tempdir()?;
+    let finished = run_in(scratch.path(), &prompt, &arguments, &file, &cancel).await;
+    // A command may have left modes and links that an ordinary removal fails on.
+    SharedFolder::create(scratch.keep())?.remove()?;
+    finished
+}
+
+async fn run_in(
+    scratch: &Path,
+    prompt: &str,
+    arguments: &Arguments,
+    file: &File,
+    cancel: &CancellationToken,
+) -> Result<ExitCode, Failure> {
+    let (machine, (models, _)) = (file.machine()?, arguments.model.models(file, Duration::MAX)?);
+    let bundles: Vec<_> = skills::gather(&arguments.skills)?.into_iter().map(Arc::new).collect();
+    let mut skills: Vec<_> = bundles.iter().map(|bundle| MountedSkill::from(&**bundle)).collect();
+    MountedSkill::separate(&mut skills);
+    let load = |index: usize| std::future::ready(std::io::Result::Ok(bundles[index].clone()));
+    let folder = SkillCache::new(scratch.to_owned()).folder(&skills, load).await?;
+    let container = Container::open(machine.clone(), scratch, folder)?;
+    let exchange = Exchange::begin(container.workspace(), &arguments.files, &arguments.out)?;
+
+    // Before the model, so that a machine that cannot run code spends nothing on one.
+    container.workbench().sandbox().await?;
+    if !machine.python.is_ready() {
+        terminal::warn("the sandbox has no Python packages until you run `bottega doctor --fix`");
+    }
+    let Some(model) = cancel.run_until_cancelled(models.resolve_unnamed()).await.transpose()?
+    else {
+        return Ok(super::INTERRUPTED.into());
+    };
+    let mut request = model.new_request();
+    code_execution::equip(&mut request, &model, &machine, &skills);
+    let notes = exchange.inputs().iter().map(|name| text_block(&upload_note(name)));
+    request.conversation.push_user([text_block(prompt)].into_iter().chain(notes).collect());
+
+    let display = Display::new(arguments.format, model.name(), &skills);
+    let mut driver = RunDriver { container: &container, cancel, exchange, display };
+    let stop = Turn { model: &model, limits: file.limits.turn(), cancel }
+        .run(&mut request, &mut driver)
+        .await;
+    container.workbench().stop().await;
+    // Whatever ended the turn, the work done so far is the user's.
+    driver.display.finish(&driver.exchange.deliver()?);
+    exit_code(stop?)
+}
+
+fn read_prompt(argument: &str) -> Result<String, Failure> {
+    let mut prompt = argument.to_owned();
+    if argument == "-" && !std::io::stdin().is_terminal() {
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes)?;
+        prompt = bottega_agent::decode_text(&bytes)
+            .ok_or(Failure::input("standard input is not UTF-8 text"))?
+            .into();
+    }
+    if matches!(prompt.trim(), "" | "-") {
+        Err(Failure::input("the prompt is empty"))
+    } else {
+        Ok(prompt)
+    }
+}
+
+fn exit_code(stop: Stop) -> Result<ExitCode, Failure> {
+    let unfinished = |limit: &str| {
+        Failure::input("the agent reached a limit before it finished")
+            .hint(format_args!("raise `{limit}` in bottega.toml"))
+    };
+    match stop {
+        Stop::Replied(reply) if reply.is_cut_short() => Err(Failure::input(format_args!(
+            "the model stopped before it finished: {}",
+            reply.stop_reason()
+        ))),
+        Stop::Replied(_) | Stop::Waiting(_) => Ok(ExitCode::SUCCESS),
+        Stop::StepLimit => Err(unfinished("limits.turn_steps")),
+        Stop::TokenLimit => Err(unfinished("limits.turn_tokens")),
+        Stop::Cancelled => Ok(super::INTERRUPTED.into()),
+    }
+}
+
+struct RunDriver<'a> {
+    container: &'a Container,
+    cancel: &'a CancellationToken,
+    exchange: Exchange,
+    display: Display,
+}
+
+impl Listener for RunDriver<'_> {
+    async fn event(&mut self, event: &Value) {
+        self.display.hear(event);
+    }
+
+    async fn may_retry(&mut self, error: &ModelError, wait: Duration) -> bool {
+        self.display.retry(error, wait);
+        true
+    }
+}
+
+impl Driver for RunDriver<'_> {
+    type Error = Failure;
+
+    async fn prepare(&mut self, _: &mut bottega_agent::model::Request) -> Result<(), Failure> {
+        self.display.wait("Thinking");
+        Ok(())
+    }
+
+    async fn record(&mut self, response: &mut Response) -> Result<(), Failure> {
+        self.display.replied(response);
+        Ok(())
+    }
+
+    async fn answer(
+        &mut self,
+        call: &ToolCall,
+        _: &[ToolCall],
+    ) -> Result<Option<ToolResult>, Failure> {
+        self.display.call(call);
+        let Some(Executed { outcome, outputs }) =
+            self.cancel.run_until_cancelled(self.container.execute(call)).await
+        else {
+            return Ok(None);
+        };
+        self.exchange.watch(outputs);
+        let result = outcome.for_model();
+        self.display.result(&result);
+        Ok(Some(result))
+    }
+}

@@ -1,0 +1,128 @@
+//! `bottega serve`
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use bottega_agent::model::{DefaultService, Models};
+use bottega_local_model::{HOW_TO_CONNECT, LocalModel};
+use bottega_server::{Config, Server};
+use bottega_store::{Store, Workspace, generate_key};
+use clap::Args;
+use tokio::net::TcpListener;
+
+use crate::built_in;
+use crate::credentials::Credentials;
+use crate::failure::Failure;
+use crate::settings::{DataOptions, File, ModelOptions, given};
+use crate::terminal::{self, styled};
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8470";
+/// Under the ten minutes after which the SDKs give up.
+const LOCAL_MODEL_PATIENCE: Duration = Duration::from_mins(4);
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The address to listen on [default: 127.0.0.1:8470]
+    #[arg(long, env = "BOTTEGA_LISTEN", value_name = "HOST:PORT")]
+    listen: Option<String>,
+    /// The first admin key [default: one is generated, shown once and saved for your commands]
+    #[arg(long, env = "BOTTEGA_BOOTSTRAP_KEY", value_name = "KEY", hide_env_values = true)]
+    bootstrap_key: Option<String>,
+    #[command(flatten)]
+    data: DataOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
+    super::log_to_stderr();
+    let stop = super::cancelled_by_signal()?;
+    let (models, local) = arguments.model.models(&file, LOCAL_MODEL_PATIENCE)?;
+    let (location, machine) = (arguments.data.location(&file)?, file.machine()?);
+    let address = given(arguments.listen.as_ref())
+        .or(given(file.listen.as_ref()))
+        .unwrap_or(DEFAULT_ADDRESS.into());
+    let listener = TcpListener::bind(&address).await.map_err(|error| {
+        Failure::input(format_args!("cannot listen on {address}: {error}"))
+            .hint("choose another HOST:PORT with --listen")
+    })?;
+    let (folder, model, address) =
+        (location.folder.clone(), describe(&models, local.as_ref()), listener.local_addr()?);
+    let config = Config {
+        location,
+        machine: machine.clone(),
+        models,
+        limits: file.limits,
+        built_in: built_in::skills()?,
+    };
+    let server = Server::open(config).await?;
+    let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));
+    let key = bootstrap(server.store(), key, &local_url(address)).await?;
+
+    terminal::say(format_args!(
+        "Bottega is listening on {}",
+        styled(format!("http://{address}")).bold()
+    ));
+    terminal::step("Data", folder.display());
+    terminal::step("Model", model);
+    terminal::step("Key", key);
+    if !address.ip().is_loopback() {
+        terminal::warn(
+            "other machines can connect, and without TLS in front their keys travel in the clear",
+        );
+    }
+    tokio::spawn(async move {
+        if let Err(error) = machine.host.check().await {
+            terminal::warn(format_args!(
+                "no code can run: {}",
+                bottega_agent::tools::explain(&error)
+            ));
+        } else if !machine.python.is_ready() {
+            terminal::warn(
+                "sandboxes have no Python packages until you run `bottega doctor --fix`",
+            );
+        }
+    });
+    server.serve(listener, stop).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Sees that there is a first key, and says where it is to be found.
+async fn bootstrap(store: &Store, given: Option<String>, url: &str) -> Result<String, Failure> {
+    let operator = store.operator(Workspace::DEFAULT).await?;
+    let organization = operator.organization_id();
+    if let Some(key) = given {
+        store.key_set_bootstrap(&operator, &key).await?;
+        return Ok("the one in BOTTEGA_BOOTSTRAP_KEY".into());
+    }
+    if !store.key_has_bootstrap(&operator).await? {
+        let key = generate_key();
+        // Saved first: a key that is stored and then lost would lock everyone out.
+        Credentials { url: url.into(), key: key.clone() }.save(organization)?;
+        store.key_set_bootstrap(&operator, &key).await?;
+        return Ok(format!("{key} {}", styled("(shown once)").dim()));
+    }
+    let Some(saved) = Credentials::of(organization)? else {
+        return Ok("`bottega admin keys create` makes one".into());
+    };
+    Credentials { url: url.into(), ..saved }.save(organization)?;
+    Ok("`bottega admin keys show` prints the one that was saved".into())
+}
+
+fn describe(models: &Models, local: Option<&LocalModel>) -> String {
+    match (&models.default, local.and_then(LocalModel::installed)) {
+        (DefaultService::Remote(service), _) => service.address(),
+        (DefaultService::Local(_), Some(name)) => format!("{name}, on this machine"),
+        (DefaultService::Local(_), None) => {
+            format!("none yet: a local one is fetched when first needed. {HOW_TO_CONNECT}")
+        }
+    }
+}
+
+fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}

@@ -1,0 +1,44 @@
+//! The `bottega` command.
+
+mod built_in;
+mod cli;
+mod commands;
+mod credentials;
+mod failure;
+mod folders;
+mod settings;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command};
+use failure::Failure;
+
+fn main() -> ExitCode {
+    bottega_sandbox::supervise_if_asked();
+    match dispatch(Cli::parse()) {
+        Ok(code) => code,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
+    let file = || settings::File::load(cli.config.as_deref());
+    match cli.command {
+        Command::Run(arguments) => block_on(commands::run::run(arguments, file()?)),
+        Command::Serve(arguments) => block_on(commands::serve::serve(arguments, file()?)),
+        Command::List(arguments) => commands::list::list(&arguments),
+        Command::Doctor(arguments) => block_on(commands::doctor::doctor(arguments, file()?)),
+        Command::Admin(arguments) => block_on(commands::admin::admin(arguments, file()?)),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<ExitCode, Failure>>) -> Result<ExitCode, Failure> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let finished = runtime.block_on(command);
+    // Work on other threads, such as a download that was given up, must not hold up the exit.
+    runtime.shutdown_background();
+    finished
+}

@@ -1,0 +1,47 @@
+//! Settings. A flag wins over its variable, and that over its key in `bottega.toml`.
+
+mod data;
+mod file;
+mod model;
+
+use std::sync::Arc;
+
+use bottega_agent::{Machine, Secret};
+use reqwest::Url;
+
+pub(crate) use data::DataOptions;
+pub(crate) use file::File;
+pub(crate) use model::ModelOptions;
+
+use crate::failure::Failure;
+use crate::folders;
+
+/// A variable that is set to nothing counts as unset.
+pub(crate) fn given(value: Option<&String>) -> Option<String> {
+    value.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// An address and its key. The file's key is for the file's address, and never goes to another.
+fn address_and_key(
+    (url, key): (Option<&String>, Option<&String>),
+    (file_url, file_key): (Option<&String>, Option<&Secret>),
+) -> (Option<String>, Option<Secret>) {
+    let (url, key, file_url) = (given(url), given(key).map(Secret::from), given(file_url));
+    let file_key =
+        file_key.filter(|key| !key.expose().is_empty() && (url.is_none() || url == file_url));
+    (url.or(file_url), key.or(file_key.cloned()))
+}
+
+/// A base URL. Other tools want theirs with `/v1`, so that is often typed too.
+fn base_url(setting: &str, text: &str) -> Result<Url, Failure> {
+    let url = text.trim_end_matches('/').trim_end_matches("/v1").parse::<Url>().ok();
+    url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        Failure::input(format_args!("{setting} is not an http:// or https:// address"))
+    })
+}
+
+impl File {
+    pub(crate) fn machine(&self) -> Result<Arc<Machine>, Failure> {
+        Ok(Arc::new(Machine::new(std::env::current_exe()?, folders::cache()?, self.sandbox)))
+    }
+}

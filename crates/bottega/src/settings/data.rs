@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use bottega_store::Location;
+use clap::Args;
+
+use super::{File, given};
+use crate::failure::Failure;
+use crate::folders;
+
+#[derive(Args)]
+#[command(next_help_heading = "Data")]
+pub(crate) struct DataOptions {
+    /// The folder for the database and files [default: ~/.local/share/bottega]
+    #[arg(long, global = true, env = "BOTTEGA_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<String>,
+    /// Use this postgres:// database in place of SQLite
+    #[arg(
+        long,
+        global = true,
+        env = "BOTTEGA_DATABASE_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    database_url: Option<String>,
+    #[arg(long, global = true, env = "BOTTEGA_BLOB_URL", hide = true)]
+    blob_url: Option<String>,
+}
+
+impl DataOptions {
+    pub(crate) fn location(&self, file: &File) -> Result<Location, Failure> {
+        if given(self.blob_url.as_ref()).or(given(file.blob_url.as_ref())).is_some() {
+            return Err(Failure::input(
+                "BOTTEGA_BLOB_URL is not supported: files are kept in the data folder",
+            ));
+        }
+        let database_url = given(self.database_url.as_ref()).or(given(file.database_url.as_ref()));
+        if database_url
+            .as_ref()
+            .is_some_and(|url| !url.starts_with("postgres://") && !url.starts_with("postgresql://"))
+        {
+            return Err(Failure::input("BOTTEGA_DATABASE_URL must start with postgres://")
+                .hint("leave it unset for SQLite"));
+        }
+        let folder = given(self.data_dir.as_ref()).map(PathBuf::from).or(file.data_dir.clone());
+        Ok(Location {
+            folder: std::path::absolute(folder.map_or_else(folders::data, Ok)?)?,
+            database_url,
+        })
+    }
+}
