@@ -16,9 +16,8 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// `supervisor` is a program that calls [`bottega_sandbox::supervise_if_asked`].
-    pub fn new(supervisor: PathBuf, cache: PathBuf, limits: Limits) -> Self {
-        Self { host: Host::new(supervisor), python: PythonRuntime::new(&cache), limits, cache }
+    pub fn new(host: Host, cache: PathBuf, limits: Limits) -> Self {
+        Self { host, python: PythonRuntime::new(&cache), limits, cache }
     }
 }
 

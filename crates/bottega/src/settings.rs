@@ -7,6 +7,7 @@ mod model;
 use std::sync::Arc;
 
 use bottega_agent::{Machine, Secret};
+use bottega_sandbox::Host;
 use reqwest::Url;
 
 pub(crate) use data::DataOptions;
@@ -42,6 +43,10 @@ fn base_url(setting: &str, text: &str) -> Result<Url, Failure> {
 
 impl File {
     pub(crate) fn machine(&self) -> Result<Arc<Machine>, Failure> {
-        Ok(Arc::new(Machine::new(std::env::current_exe()?, folders::cache()?, self.sandbox)))
+        let mut host = Host::new(std::env::current_exe()?);
+        if let Some(program) = &self.bubblewrap {
+            host = host.with_bubblewrap(program.clone());
+        }
+        Ok(Arc::new(Machine::new(host, folders::cache()?, self.sandbox)))
     }
 }

@@ -29,6 +29,7 @@ pub(crate) struct File {
     pub blob_url: Option<String>,
     pub bootstrap_key: Option<String>,
 
+    pub bubblewrap: Option<PathBuf>,
     pub limits: bottega_server::Limits,
     pub sandbox: bottega_sandbox::Limits,
 }
