@@ -28,7 +28,7 @@ const PART_BYTES: usize = 5 << 20;
 const READ_BYTES: usize = 256 << 10;
 
 /// The tables whose `blob_id` keeps a blob.
-const HOLDERS: &[&str] = &["skill_versions", "files"];
+const HOLDERS: &[&str] = &["skill_versions", "skill_set_members", "files"];
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 
@@ -187,6 +187,9 @@ impl Transaction {
         actor: &Actor,
         ids: Vec<BlobId>,
     ) -> Result<Vec<BlobId>, Error> {
+        if ids.is_empty() {
+            return Ok(ids);
+        }
         // Of two holders that go at once, the second must see that the first has gone.
         self.add_stored_bytes(&actor.organization_id, 0).await?;
         let mut released = Vec::new();

@@ -5,9 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::database::{Query, Row, Source, Transaction, query};
-use crate::ids::id_at;
 use crate::workspaces::read_operator;
-use crate::{Actor, BlobId, ByteStream, Error, Listed, Page, StagedBlob, Store, Time};
+use crate::{Actor, BlobId, ByteStream, Error, Listed, Page, StagedBlob, Store, Time, new_id};
 
 const COLUMNS: &str =
     "id, filename, mime_type, size, blob_id, downloadable, session_id, created_at, expires_at";
@@ -60,7 +59,8 @@ impl Store {
     ) -> Result<File, Error> {
         let transaction = self.database.begin().await?;
         transaction.insert_blob(actor, &content, self.quota).await?;
-        let file = transaction.insert_file(actor, new, &content.id, content.size).await?;
+        let file =
+            transaction.insert_file(actor, new_id("file"), new, &content.id, content.size).await?;
         content.keep();
         transaction.commit().await?;
         Ok(file)
@@ -134,16 +134,37 @@ impl Store {
 }
 
 impl Transaction {
-    pub(crate) async fn insert_file(
+    /// Gives a session a file with the content of another, which outlives that one.
+    pub(crate) async fn copy_file(
         &self,
         actor: &Actor,
+        original: &str,
+        copy: &str,
+        session_id: &str,
+    ) -> Result<(), Error> {
+        let file = get(self, actor, original).await?;
+        let blob = file.content()?.clone();
+        let File { filename, mime_type, size, .. } = file;
+        let new = NewFile {
+            filename,
+            mime_type,
+            session_id: Some(session_id.into()),
+            ..NewFile::default()
+        };
+        self.insert_file(actor, copy.into(), new, &blob, size).await.map(drop)
+    }
+
+    async fn insert_file(
+        &self,
+        actor: &Actor,
+        id: String,
         new: NewFile,
         blob: &BlobId,
         size: u64,
     ) -> Result<File, Error> {
         let created_at = Time::now();
         let file = File {
-            id: id_at("file", created_at),
+            id,
             filename: new.filename,
             mime_type: new.mime_type,
             size,
@@ -196,7 +217,7 @@ impl Transaction {
     }
 }
 
-pub(crate) async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result<File, Error> {
+async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result<File, Error> {
     let file = source.optional(select(actor).and("id = ?", Some(id)), read).await?;
     file.ok_or_else(|| Error::not_found("file", id))
 }

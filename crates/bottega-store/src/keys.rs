@@ -159,7 +159,7 @@ impl Transaction {
 }
 
 /// Reads an identifier, a workspace, its organization and a role.
-pub(crate) fn read_actor(row: &mut Row) -> Result<Actor, Error> {
+fn read_actor(row: &mut Row) -> Result<Actor, Error> {
     Ok(Actor {
         id: row.take()?,
         workspace_id: row.take()?,

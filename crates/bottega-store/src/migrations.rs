@@ -3,7 +3,10 @@
 use crate::Error;
 use crate::database::{Database, Row, Source, query};
 
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_registry.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_registry.sql"),
+    include_str!("../migrations/0002_sessions.sql"),
+];
 
 /// Applies what is missing, all of it or none.
 pub(crate) async fn apply(database: &Database) -> Result<(), Error> {

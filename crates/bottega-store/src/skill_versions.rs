@@ -1,7 +1,6 @@
 //! The versions of a skill. Each is a whole bundle, and never changes.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use bottega_skill::{Bundle, Digest};
 use serde_json::{Value, json};
@@ -219,8 +218,7 @@ impl Transaction {
         zip: StagedBlob,
         quota: u64,
     ) -> Result<SkillVersion, Error> {
-        // The newest must sort last even if another node's clock is ahead.
-        let created_at = Time::now().max(skill.updated_at.plus(Duration::from_micros(1)));
+        let created_at = Time::after(skill.updated_at);
         let version = SkillVersion {
             id: id_at("skver", created_at),
             skill_id: skill.id.clone(),

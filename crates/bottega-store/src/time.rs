@@ -21,6 +21,11 @@ impl Time {
         Self::saturating(next(last))
     }
 
+    /// The present, or a moment after `earlier` if another node's clock has put that ahead.
+    pub(crate) fn after(earlier: Self) -> Self {
+        Self::now().max(earlier.plus(Duration::from_micros(1)))
+    }
+
     pub fn from_microseconds(microseconds: i64) -> Option<Self> {
         Timestamp::from_microsecond(microseconds).ok().map(Self)
     }

@@ -1,0 +1,75 @@
+use bottega_skill::{Bundle, Policy, UploadedFile};
+use bottega_store::{
+    Actor, Error, File, Location, NewFile, Order, Origin, Page, Role, Rules, Skill, SkillVersion,
+    Store, generate_key,
+};
+use tempfile::TempDir;
+
+pub(crate) struct Fixture {
+    pub store: Store,
+    pub admin: Actor,
+    pub location: Location,
+    _folder: TempDir,
+}
+
+impl Fixture {
+    pub(crate) async fn new(database_url: Option<String>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location { folder: folder.path().to_owned(), database_url };
+        let store = Store::open(&location).await.unwrap();
+        Self { admin: store.operator("default").await.unwrap(), store, location, _folder: folder }
+    }
+
+    /// An admin of another workspace.
+    pub(crate) async fn stranger(&self) -> Actor {
+        self.store.workspace_create(&self.admin, "other").await.unwrap();
+        self.store.operator("other").await.unwrap()
+    }
+
+    pub(crate) async fn user(&self) -> Actor {
+        let key = generate_key();
+        self.store.key_create(&self.admin, "user", Role::User, &key).await.unwrap();
+        self.store.authenticate(&key, Origin::default()).await.unwrap().unwrap()
+    }
+
+    pub(crate) async fn skill(&self, actor: &Actor, name: &str) -> Result<Skill, Error> {
+        let bundle = bundle(name, "First");
+        let zip = self.store.blob_stage(bundle.to_zip()?.into()).await?;
+        self.store.skill_create(actor, None, &bundle, zip, Rules::Current).await
+    }
+
+    pub(crate) async fn version(&self, skill: &Skill, body: &str) -> SkillVersion {
+        let bundle = bundle(&skill.name, body);
+        let zip = self.store.blob_stage(bundle.to_zip().unwrap().into()).await.unwrap();
+        self.store.version_create(&self.admin, &skill.id, &bundle, zip).await.unwrap()
+    }
+
+    pub(crate) async fn file(&self, new: NewFile, content: &'static str) -> Result<File, Error> {
+        self.store.file_create(&self.admin, new, self.store.blob_stage(content.into()).await?).await
+    }
+
+    pub(crate) async fn activities(&self) -> Vec<String> {
+        let listed =
+            self.store.activity_list(&self.admin, &Page::first(1000, Order::OldestFirst)).await;
+        listed.unwrap().items.into_iter().map(|activity| activity.kind).collect()
+    }
+
+    pub(crate) fn blobs_on_disk(&self) -> usize {
+        let shards = self.location.folder.join("blobs").read_dir().unwrap();
+        shards.map(|shard| shard.unwrap().path().read_dir().unwrap().count()).sum()
+    }
+}
+
+pub(crate) fn bundle(name: &str, body: &str) -> Bundle {
+    let contents =
+        format!("---\nname: {name}\ndescription: Does things.\n---\n{body}").into_bytes();
+    Bundle::from_upload(
+        vec![UploadedFile { name: Some("SKILL.md".into()), contents }],
+        Policy::Strict,
+    )
+    .unwrap()
+}
+
+pub(crate) fn is_not_found<T>(result: &Result<T, Error>) -> bool {
+    matches!(result, Err(Error::NotFound { .. }))
+}
