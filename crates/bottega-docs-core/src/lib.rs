@@ -1,0 +1,29 @@
+//! What the formats of `bottega-docs` share.
+//!
+//! A format implements [`Format`] for the commands that every file has, and takes its own
+//! commands' input in the language that [`input`] describes.
+
+pub mod chart;
+mod color;
+mod error;
+mod file;
+mod finding;
+mod format;
+mod image;
+pub mod input;
+mod length;
+pub mod markdown;
+mod page;
+mod selection;
+mod theme;
+
+pub use color::Color;
+pub use error::{Error, ErrorKind, Result, counted};
+pub use file::{MAX_FILE_BYTES, Source, write_atomically};
+pub use finding::Finding;
+pub use format::{Format, Output, Pagination, ReadOptions};
+pub use image::{Image, ImageKind};
+pub use length::Length;
+pub use page::{Align, PageSize};
+pub use selection::Selection;
+pub use theme::{Theme, ThemeName};

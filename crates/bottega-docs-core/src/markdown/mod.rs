@@ -1,0 +1,17 @@
+//! Markdown: what `read` writes, and what reports, documents and decks are made from.
+//!
+//! Input is CommonMark with GitHub's tables, task lists, strike-through and footnotes, and:
+//! - settings as `key: value` lines between two `---` lines at the top;
+//! - a chart as JSON in a code block whose language is `chart`;
+//! - `[TOC]` alone in a paragraph for the contents, and `<!-- pagebreak -->` for a new page;
+//! - `<br>` for a line break, as in a table's cell; `<sub>`, `<sup>` and `<u>`.
+
+mod blocks;
+mod front_matter;
+mod parse;
+mod write;
+
+pub use blocks::{Block, Document, Span, SpanStyle, Table, plain_text};
+pub use front_matter::split_front_matter;
+pub use parse::parse;
+pub use write::{escape, escape_line, push_cell, push_table};

@@ -1,0 +1,13 @@
+//! Office Open XML, below the level of any one format.
+//!
+//! A [`Package`] copies the parts that were not touched byte for byte. A part that is touched goes
+//! through [`xml::Element`], a tree that keeps whatever it does not understand.
+
+pub mod a1;
+pub mod chart;
+pub mod drawing;
+mod package;
+pub mod theme;
+pub mod xml;
+
+pub use package::{MAX_PART_BYTES, Package, Relationship, relationship_type};

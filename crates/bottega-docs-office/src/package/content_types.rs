@@ -1,0 +1,66 @@
+//! `[Content_Types].xml`, which gives each part a type, by its name or by its extension.
+
+use bottega_docs_core::Result;
+
+use super::{Package, key};
+use crate::xml::{Element, namespaces};
+
+pub(super) const CONTENT_TYPES_PART: &str = "[Content_Types].xml";
+pub(super) const RELATIONSHIPS_TYPE: &str =
+    "application/vnd.openxmlformats-package.relationships+xml";
+
+pub(super) fn initial() -> Element {
+    let default = |extension, content_type| {
+        Element::new("Default").with("Extension", extension).with("ContentType", content_type)
+    };
+    Element::new("Types")
+        .with("xmlns", namespaces::CONTENT_TYPES)
+        .with_children([default("rels", RELATIONSHIPS_TYPE), default("xml", "application/xml")])
+}
+
+pub(super) fn lookup<'a>(types: &'a Element, name: &str) -> Option<&'a str> {
+    let name = key(name);
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    let has_extension = |entry: &&Element| {
+        entry
+            .get("Extension")
+            .zip(extension)
+            .is_some_and(|(one, other)| one.eq_ignore_ascii_case(other))
+    };
+    let entry = types
+        .all("Override")
+        .find(|entry| overrides(entry, &name))
+        .or_else(|| types.all("Default").find(has_extension));
+    entry?.get("ContentType")
+}
+
+fn overrides(entry: &Element, part_key: &str) -> bool {
+    entry.get("PartName").is_some_and(|name| key(name) == part_key)
+}
+
+impl Package {
+    pub fn content_type(&self, name: &str) -> Result<Option<String>> {
+        Ok(lookup(&self.read_xml(CONTENT_TYPES_PART)?, name).map(String::from))
+    }
+
+    pub fn set_content_type(&mut self, name: &str, content_type: &str) -> Result<()> {
+        let part_key = key(name);
+        self.edit_xml(CONTENT_TYPES_PART, |types| {
+            if lookup(types, name) != Some(content_type) {
+                types.retain(|entry| !overrides(entry, &part_key));
+                types.push(
+                    Element::new("Override")
+                        .with("PartName", format!("/{name}"))
+                        .with("ContentType", content_type),
+                );
+            }
+        })
+    }
+
+    pub(super) fn remove_content_type(&mut self, name: &str) -> Result<()> {
+        let part_key = key(name);
+        self.edit_xml(CONTENT_TYPES_PART, |types| {
+            types.retain(|entry| !overrides(entry, &part_key))
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The zip of parts that an Office file is (ECMA-376 part 2).
+//!
+//! A part's name here has no leading slash, as in the zip: `xl/workbook.xml`. Names are compared
+//! without regard to case. The package itself, as the source of relationships, is the empty name.
+
+mod archive;
+mod check;
+mod content_types;
+mod relationships;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use bottega_docs_core::{Error, Image, Result, Source};
+
+use self::archive::Archive;
+pub use self::archive::MAX_PART_BYTES;
+use self::content_types::CONTENT_TYPES_PART;
+pub use self::relationships::{Relationship, relationship_type};
+use crate::xml::{self, Element, namespaces};
+
+/// An Office file. Changes are held in memory until [`Package::to_bytes`].
+#[derive(Clone)]
+pub struct Package {
+    archive: Option<Archive>,
+    /// By [`key`].
+    parts: BTreeMap<String, Part>,
+    is_strict: bool,
+}
+
+#[derive(Clone)]
+struct Part {
+    name: String,
+    /// Its place in the archive that was opened.
+    index: Option<usize>,
+    /// Its new contents.
+    changed: Option<Vec<u8>>,
+}
+
+/// Writers disagree on case, slashes and percent-encoding between a link and the name it means.
+fn key(name: &str) -> String {
+    percent_encoding::percent_decode_str(name)
+        .decode_utf8_lossy()
+        .replace('\\', "/")
+        .trim_start_matches('/')
+        .to_ascii_lowercase()
+}
+
+impl Default for Package {
+    /// A package with no parts.
+    fn default() -> Self {
+        let mut package = Self { archive: None, parts: BTreeMap::new(), is_strict: false };
+        package.write_xml(CONTENT_TYPES_PART, &content_types::initial());
+        package
+    }
+}
+
+impl Package {
+    pub fn open(source: &Source) -> Result<Self> {
+        let (archive, names) = Archive::open(source)
+            .map_err(|error| error.at(format!("`{}`", source.path.display())))?;
+        let part = |(index, name): (usize, String)| {
+            (key(&name), Part { name, index: Some(index), changed: None })
+        };
+        let parts = names
+            .into_iter()
+            .enumerate()
+            .filter(|(_, name)| !name.ends_with('/'))
+            .map(part)
+            .collect();
+        let mut package = Self { archive: Some(archive), parts, is_strict: false };
+        package.is_strict = package
+            .relationships("")?
+            .iter()
+            .any(|link| link.type_uri.starts_with(namespaces::STRICT_ROOT));
+        Ok(package)
+    }
+
+    /// The workbook, document or presentation part.
+    pub fn main_part(&self) -> Result<String> {
+        self.related("", "officeDocument")?
+            .ok_or_else(|| Error::input("the zip is not an Office file: it has no main part"))
+    }
+
+    /// Whether the file is Strict Open XML. What is written into one gets Strict namespaces.
+    pub fn is_strict(&self) -> bool {
+        self.is_strict
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.parts.values().map(|part| part.name.as_str())
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.parts.contains_key(&key(name))
+    }
+
+    /// The first name that is free when `{}` in `pattern` counts up from 1.
+    pub fn unused_name(&self, pattern: &str) -> String {
+        let mut names =
+            (1..=self.parts.len() + 1).map(|number| pattern.replace("{}", &number.to_string()));
+        names.find(|name| !self.contains(name)).unwrap_or_default()
+    }
+
+    pub fn read(&self, name: &str) -> Result<Cow<'_, [u8]>> {
+        match (self.parts.get(&key(name)), &self.archive) {
+            (Some(Part { changed: Some(bytes), .. }), _) => Ok(Cow::Borrowed(bytes)),
+            (Some(Part { index: Some(index), .. }), Some(archive)) => {
+                archive.read(*index).map(Cow::Owned).map_err(|error| error.at(name))
+            }
+            _ => Err(Error::input(format!("the file is damaged: its part `{name}` is missing"))),
+        }
+    }
+
+    pub fn read_xml(&self, name: &str) -> Result<Element> {
+        let bytes = self.read(name)?;
+        xml::decode(&bytes).and_then(|text| xml::parse(&text)).map_err(|error| error.at(name))
+    }
+
+    /// Replaces a part's contents. A new part needs a content type too: see [`Package::add`].
+    pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
+        let new = || Part { name: name.to_owned(), index: None, changed: None };
+        self.parts.entry(key(name)).or_insert_with(new).changed = Some(bytes.into());
+    }
+
+    pub fn write_xml(&mut self, name: &str, root: &Element) {
+        let document = if self.is_strict {
+            with_strict_namespaces(root).to_document()
+        } else {
+            root.to_document()
+        };
+        self.write(name, document);
+    }
+
+    /// Changes an XML part. If `edit` leaves the tree as it was, the part keeps its bytes.
+    pub fn edit_xml<T>(&mut self, name: &str, edit: impl FnOnce(&mut Element) -> T) -> Result<T> {
+        let before = self.read_xml(name)?;
+        let mut after = before.clone();
+        let result = edit(&mut after);
+        if after != before {
+            self.write_xml(name, &after);
+        }
+        Ok(result)
+    }
+
+    pub fn add(&mut self, name: &str, content_type: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        self.write(name, bytes);
+        self.set_content_type(name, content_type)
+    }
+
+    pub fn add_xml(&mut self, name: &str, content_type: &str, root: &Element) -> Result<()> {
+        self.write_xml(name, root);
+        self.set_content_type(name, content_type)
+    }
+
+    /// Adds a picture under `folder`, such as `word/media`, unless it was added before. Returns
+    /// the id of a relationship to it from `source`.
+    pub fn add_image(&mut self, source: &str, folder: &str, image: &Image) -> Result<String> {
+        let same = self.parts.values().find(|part| part.changed.as_ref() == Some(&*image.bytes));
+        let extension = image.kind.extension();
+        let name = same.map_or_else(
+            || self.unused_name(&format!("{folder}/image{{}}.{extension}")),
+            |part| part.name.clone(),
+        );
+        self.add(&name, &format!("image/{extension}"), image.bytes.as_slice())?;
+        self.relate(source, "image", &name)
+    }
+
+    /// Removes a part with its content type and its own relationships, but not those that lead to
+    /// it. To drop one of those and all that only it kept alive, use [`Package::unrelate`].
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        self.parts.remove(&key(name));
+        self.parts.remove(&key(&relationships::part_for(name)));
+        self.remove_content_type(name)
+    }
+
+    /// The file. Parts keep their order, and untouched ones their compressed bytes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut parts: Vec<&Part> = self.parts.values().collect();
+        parts.sort_by_key(|part| part.index.unwrap_or(usize::MAX));
+        archive::write(self.archive.as_ref(), &parts)
+            .map_err(|error| Error::input(format!("cannot copy the file's parts: {error}")))
+    }
+}
+
+fn with_strict_namespaces(root: &Element) -> Element {
+    let mut root = root.clone();
+    root.visit_mut(&mut |element| {
+        let is_graphic = element.name == "a:graphicData";
+        for (name, value) in &mut element.attributes {
+            if name.starts_with("xmlns") || (is_graphic && name == "uri") {
+                *value = namespaces::to_strict(value);
+            }
+        }
+    });
+    root
+}

@@ -1,0 +1,53 @@
+//! A file for each command, and the arguments that they share.
+
+pub(crate) mod check;
+pub(crate) mod convert;
+pub(crate) mod read;
+pub(crate) mod replace;
+
+use std::path::PathBuf;
+
+use bottega_docs_core::{Output, Result, Source, write_atomically};
+use clap::{Args, ValueEnum};
+
+use crate::terminal;
+
+/// The file that a command works on.
+#[derive(Args)]
+pub(crate) struct Input {
+    /// The file to open
+    file: PathBuf,
+    /// The password of an encrypted PDF
+    #[arg(long)]
+    password: Option<String>,
+}
+
+impl Input {
+    pub(crate) fn open(&self) -> Result<Source> {
+        Ok(Source { password: self.password.clone(), ..Source::open(&self.file)? })
+    }
+}
+
+/// The file that a command makes.
+#[derive(Args)]
+pub(crate) struct Destination {
+    /// Where to write the result, which may be the input file
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Destination {
+    pub(crate) fn save(&self, output: impl Into<Output>) -> Result<()> {
+        let output = output.into();
+        write_atomically(&self.output, &output.bytes)?;
+        output.notes.iter().for_each(|note| terminal::note(note));
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Listing {
+    #[default]
+    Text,
+    Json,
+}

@@ -1,0 +1,53 @@
+//! `bottega-docs`: the document tool behind the built-in skills.
+
+mod commands;
+mod formats;
+mod terminal;
+
+use std::process::ExitCode;
+
+use bottega_docs_core::{Error, ErrorKind, Result};
+use clap::Parser;
+
+/// Read, create, edit, check and render spreadsheets, PDFs, documents and decks
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+enum Command {
+    /// Print a file as Markdown
+    Read(commands::read::Arguments),
+    /// Replace every occurrence of a text in an xlsx, docx or pptx file
+    Replace(commands::replace::Arguments),
+    /// Report what is wrong with a file; exit with 1 if anything is
+    Check(commands::check::Arguments),
+    /// Turn an Office file into a PDF
+    Convert(commands::convert::Arguments),
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Read(arguments) => arguments.run(),
+            Self::Replace(arguments) => arguments.run(),
+            Self::Check(arguments) => arguments.run(),
+            Self::Convert(arguments) => arguments.run(),
+        }
+    }
+}
+
+/// Formulas, XML and PDF objects are walked by recursion, within limits that this allows for.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    // A parser that trips over a damaged file must still end in a plain error.
+    std::panic::set_hook(Box::new(|panic| terminal::note(&format!("internal fault: {panic}"))));
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| command.run());
+    let outcome = match worker.map(std::thread::JoinHandle::join) {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(_)) => Err(Error::unexpected("the file could not be processed, and may be damaged")),
+        Err(error) => Err(Error::unexpected(format!("cannot start a thread: {error}"))),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    terminal::report(&error);
+    ExitCode::from(if error.kind == ErrorKind::Input { 1 } else { 2 })
+}

@@ -1,0 +1,5 @@
+//! Tests that run the real binary.
+#![cfg(test)]
+
+mod commands;
+mod support;
