@@ -1,4 +1,4 @@
-//! Pieces of DrawingML that every format has.
+//! Pieces of drawing markup that every format has.
 
 use bottega_docs_core::{Color, Theme};
 

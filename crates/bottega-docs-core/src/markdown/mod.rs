@@ -1,6 +1,6 @@
 //! Markdown: what `read` writes, and what reports, documents and decks are made from.
 //!
-//! Input is CommonMark with GitHub's tables, task lists, strike-through and footnotes, and:
+//! Input is standard Markdown with GitHub's tables, task lists, strike-through and footnotes, and:
 //! - settings as `key: value` lines between two `---` lines at the top;
 //! - a chart as JSON in a code block whose language is `chart`;
 //! - `[TOC]` alone in a paragraph for the contents, and `<!-- pagebreak -->` for a new page;

@@ -53,7 +53,7 @@ impl Reader<'_> {
                     blocks.push(Block::List { start, items });
                 }
                 Event::Start(Tag::BlockQuote(_)) => {
-                    blocks.push(Block::Quote(self.blocks(depth + 1)?))
+                    blocks.push(Block::Quote(self.blocks(depth + 1)?));
                 }
                 Event::Start(Tag::FootnoteDefinition(label)) => {
                     let text = self.blocks(depth + 1)?;
@@ -110,7 +110,7 @@ impl Reader<'_> {
             match inline.accept(event) {
                 Some(Event::End(TagEnd::TableCell)) => row.push(take(&mut inline.spans)),
                 Some(Event::End(TagEnd::TableHead | TagEnd::TableRow)) => {
-                    table.rows.push(take(&mut row))
+                    table.rows.push(take(&mut row));
                 }
                 Some(Event::End(TagEnd::Table)) => break,
                 _ => {}
@@ -169,10 +169,10 @@ impl Inline {
             Event::SoftBreak => self.push(" ", self.style.clone()),
             Event::HardBreak => self.push("\n", self.style.clone()),
             Event::TaskListMarker(done) => {
-                self.push(if done { "☑ " } else { "☐ " }, self.style.clone())
+                self.push(if done { "☑ " } else { "☐ " }, self.style.clone());
             }
             Event::FootnoteReference(label) => {
-                self.push(&label, SpanStyle { footnote: true, ..SpanStyle::default() })
+                self.push(&label, SpanStyle { footnote: true, ..SpanStyle::default() });
             }
             Event::InlineHtml(html) => self.html(&html),
             Event::Start(Tag::Strong) => self.enter().bold = true,

@@ -1,4 +1,4 @@
-//! The workbook that opens when someone edits a chart's data in Word or PowerPoint.
+//! The workbook that opens when someone edits a chart's data in a document or a deck.
 
 use bottega_docs_core::Result;
 use bottega_docs_core::chart::{Chart, ChartKind};

@@ -60,7 +60,7 @@ impl Package {
     pub(super) fn remove_content_type(&mut self, name: &str) -> Result<()> {
         let part_key = key(name);
         self.edit_xml(CONTENT_TYPES_PART, |types| {
-            types.retain(|entry| !overrides(entry, &part_key))
+            types.retain(|entry| !overrides(entry, &part_key));
         })
     }
 }

@@ -21,7 +21,7 @@ impl Arguments {
         match self.format {
             Listing::Json => terminal::print_json(&findings)?,
             Listing::Text => {
-                findings.iter().try_for_each(|finding| terminal::print(&format!("{finding}\n")))?
+                findings.iter().try_for_each(|finding| terminal::print(&format!("{finding}\n")))?;
             }
         }
         if !findings.is_empty() {

@@ -1,0 +1,149 @@
+//! Flowing pieces over the columns of pages, with footnotes below them.
+
+use bottega_docs_core::Color;
+
+use super::pieces::{self, Body, Piece, Pieces};
+use super::{Block, stack};
+use crate::{Frame, Rect, Sides, Stroke};
+
+/// The room for the rule above footnotes.
+const NOTE_GAP: f32 = 10.0;
+/// A row that is lower than this moves to the next page whole.
+const MIN_SPLIT_HEIGHT: f32 = 100.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct PageSetup {
+    pub width: f32,
+    pub height: f32,
+    pub margins: Sides<f32>,
+    pub columns: usize,
+    pub column_gap: f32,
+}
+
+impl PageSetup {
+    pub fn new((width, height): (f32, f32), margins: Sides<f32>) -> Self {
+        Self { width, height, margins, columns: 1, column_gap: 0.0 }
+    }
+
+    /// The area of a column, counted from 0.
+    pub fn column(&self, index: usize) -> Rect {
+        let body = Rect::new(0.0, 0.0, self.width, self.height).inset(self.margins);
+        let step = (body.width + self.column_gap) / self.columns.max(1) as f32;
+        Rect::new(
+            body.x + step * index as f32,
+            body.y,
+            (step - self.column_gap).max(1.0),
+            body.height,
+        )
+    }
+}
+
+/// Flows blocks over at least one page. `notes` are the footnotes that [`crate::Item::Note`]
+/// refers to. The caller adds headers and footers, once it knows how many pages there are.
+pub fn paginate(blocks: &[Block], notes: &[Vec<Block>], setup: &PageSetup) -> Vec<Frame> {
+    let width = setup.column(0).width;
+    let mut flow = Flow {
+        pending: pieces::of(blocks, width),
+        notes: notes.iter().map(|note| Some(stack(note, width))).collect(),
+    };
+    let mut pages = Vec::new();
+    while pages.is_empty() || !flow.pending.is_empty() {
+        let mut page = Frame::new(setup.width, setup.height);
+        for index in 0..setup.columns.max(1) {
+            flow.fill_column(&mut page, setup.column(index));
+            if flow.pending.pop_front_if(|piece| matches!(piece.body, Body::PageBreak)).is_some() {
+                break;
+            }
+            if let Some(next) = flow.pending.front_mut() {
+                next.space_before = 0.0;
+            }
+        }
+        pages.push(page);
+    }
+    pages
+}
+
+struct Flow {
+    pending: Pieces,
+    /// Each is taken when it is placed, so that a second reference does not repeat it.
+    notes: Vec<Option<Frame>>,
+}
+
+impl Flow {
+    /// The room that a piece takes, with its footnotes.
+    fn cost(&self, piece: &Piece) -> f32 {
+        let notes = if self.notes.is_empty() { Vec::new() } else { piece.notes() };
+        piece.height()
+            + notes
+                .iter()
+                .filter_map(|&index| self.notes.get(index)?.as_ref())
+                .map(|note| note.height + NOTE_GAP)
+                .sum::<f32>()
+    }
+
+    /// The room that the next piece needs in order to start, with those that it must stay with.
+    fn chain_cost(&self, limit: f32) -> f32 {
+        let mut cost = 0.0;
+        for piece in &self.pending {
+            cost += if matches!(piece.body, Body::Row(_)) {
+                self.cost(piece).min(MIN_SPLIT_HEIGHT)
+            } else {
+                self.cost(piece)
+            };
+            if !piece.keep_with_next || cost > limit {
+                break;
+            }
+        }
+        cost
+    }
+
+    fn fill_column(&mut self, page: &mut Frame, area: Rect) {
+        let header = self
+            .pending
+            .front()
+            .and_then(|piece| piece.header.clone())
+            .filter(|header| header.height < area.height / 2.0);
+        let mut placed: Vec<Piece> =
+            header.map(|header| Piece::new(Body::Line((*header).clone()))).into_iter().collect();
+        let repeated = placed.len();
+        let mut room = area.height - placed.iter().map(Piece::height).sum::<f32>();
+        while let Some(next) =
+            self.pending.front().filter(|piece| !matches!(piece.body, Body::PageBreak))
+        {
+            let (cost, chain, is_first) =
+                (self.cost(next), self.chain_cost(area.height), placed.len() == repeated);
+            if !is_first && chain > room && chain <= area.height {
+                break;
+            }
+            if cost > room {
+                let head = self.pending.front_mut().and_then(|piece| piece.split(room));
+                // What fits nowhere is placed all the same, and overflows.
+                placed.extend(head.or_else(|| self.pending.pop_front_if(|_| is_first)));
+                break;
+            }
+            room -= cost;
+            placed.extend(self.pending.pop_front());
+        }
+        let notes: Vec<Frame> = placed
+            .iter()
+            .flat_map(Piece::notes)
+            .filter_map(|index| self.notes.get_mut(index)?.take())
+            .collect();
+        page.place(area.x, area.y, pieces::join(placed, area.width));
+        if !notes.is_empty() {
+            let notes = pieces::join(
+                notes
+                    .into_iter()
+                    .map(|note| Piece { space_before: 2.0, ..Piece::new(Body::Line(note)) }),
+                area.width,
+            );
+            let top = area.bottom() - notes.height;
+            page.line(
+                (area.x, top - 2.0),
+                (area.x + area.width / 3.0, top - 2.0),
+                Stroke::new(Color(0x0080_8080), 0.5),
+            );
+            page.place(area.x, top, notes);
+        }
+    }
+}
