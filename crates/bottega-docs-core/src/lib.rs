@@ -15,6 +15,7 @@ mod length;
 pub mod markdown;
 mod number_format;
 mod page;
+mod parallel;
 mod selection;
 mod theme;
 
@@ -27,5 +28,6 @@ pub use image::{Image, ImageKind};
 pub use length::Length;
 pub use number_format::{Epoch, NumberFormat};
 pub use page::{Align, PageSize};
+pub use parallel::{STACK_BYTES, map_in_parallel};
 pub use selection::Selection;
 pub use theme::{Theme, ThemeName};

@@ -3,7 +3,7 @@
 use bottega_docs_core::{Error, Format, Result, Source};
 use bottega_docs_office::Package;
 
-const FORMATS: &[&dyn Format] = &[];
+const FORMATS: &[&dyn Format] = &[&bottega_docs_pdf::Pdf];
 
 /// The format of a file, by its extension, or else by its contents.
 pub(crate) fn of(source: &Source) -> Result<&'static dyn Format> {

@@ -6,7 +6,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use bottega_docs_core::{Error, ErrorKind, Result};
+use bottega_docs_core::{Error, ErrorKind, Result, STACK_BYTES};
 use clap::Parser;
 
 /// Read, create, edit, check and render spreadsheets, PDFs, documents and decks
@@ -19,6 +19,8 @@ enum Command {
     Replace(commands::replace::Arguments),
     /// Report what is wrong with a file; exit with 1 if anything is
     Check(commands::check::Arguments),
+    /// Draw each page, slide or sheet as a PNG
+    Render(commands::render::Arguments),
     /// Turn an Office file into a PDF
     Convert(commands::convert::Arguments),
 }
@@ -29,13 +31,11 @@ impl Command {
             Self::Read(arguments) => arguments.run(),
             Self::Replace(arguments) => arguments.run(),
             Self::Check(arguments) => arguments.run(),
+            Self::Render(arguments) => arguments.run(),
             Self::Convert(arguments) => arguments.run(),
         }
     }
 }
-
-/// Formulas, XML and PDF objects are walked by recursion, within limits that this allows for.
-const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let command = Command::parse();

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod read;
+pub(crate) mod render;
 pub(crate) mod replace;
 
 use std::path::PathBuf;
