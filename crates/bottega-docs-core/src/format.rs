@@ -57,6 +57,10 @@ pub struct ReadOptions {
     pub range: Option<String>,
     /// Formulas beside their values.
     pub formulas: bool,
+    /// The address of each paragraph, row or shape.
+    pub addresses: bool,
+    /// How tracked changes are shown: `accept`, `reject` or `mark`.
+    pub changes: Option<String>,
 }
 
 impl ReadOptions {
@@ -67,6 +71,8 @@ impl ReadOptions {
             ("--pages", self.pages.is_some()),
             ("--range", self.range.is_some()),
             ("--formulas", self.formulas),
+            ("--addresses", self.addresses),
+            ("--changes", self.changes.is_some()),
         ];
         match given.iter().find(|(flag, is_given)| *is_given && !allowed.contains(flag)) {
             Some((flag, _)) => {

@@ -1,6 +1,6 @@
 //! Pieces of drawing markup that every format has.
 
-use bottega_docs_core::{Color, Theme};
+use bottega_docs_core::{Color, Length, Theme};
 
 use crate::theme::scheme_color;
 use crate::xml::Element;
@@ -60,16 +60,56 @@ pub fn fill(properties: &Element, theme: &Theme) -> Option<Color> {
 
 /// The text of the paragraphs below `body`, a line each.
 pub fn text(body: &Element) -> String {
-    let line = |paragraph: &Element| {
-        paragraph
-            .descendants()
-            .filter(|element| element.name == "a:t")
-            .map(Element::text)
-            .collect::<String>()
-    };
+    let line = |paragraph: &Element| paragraph.elements().map(run_text).collect::<String>();
     body.descendants()
         .filter(|element| element.name == "a:p")
         .map(line)
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// The text of a paragraph's child: a run, a field or a line break.
+pub fn run_text(run: &Element) -> String {
+    if run.name == "a:br" {
+        "\n".into()
+    } else {
+        run.child("a:t").map(Element::text).unwrap_or_default()
+    }
+}
+
+/// Runs in one format, with a break for each line end.
+pub fn runs(text: &str, format: Option<&Element>) -> Vec<Element> {
+    let formatted = |name| Element::new(name).with_children(format.cloned());
+    let line = |(index, line): (usize, &str)| {
+        let line = line.trim_end_matches('\r');
+        let run = || formatted("a:r").with_child(Element::new("a:t").with_text(line));
+        [(index > 0).then(|| formatted("a:br")), (!line.is_empty()).then(run)]
+    };
+    text.split('\n').enumerate().flat_map(line).flatten().collect()
+}
+
+/// The `a:xfrm`, or its like under another `name`, for x, y, width and height in points.
+pub fn placement(name: &str, bounds: [f32; 4]) -> Element {
+    let [x, y, width, height] = bounds.map(|points| Length(points).emu());
+    Element::new(name).with_children([
+        Element::new("a:off").with("x", x).with("y", y),
+        Element::new("a:ext").with("cx", width).with("cy", height),
+    ])
+}
+
+/// An attribute in English Metric Units, as points.
+pub fn points(element: &Element, attribute: &str) -> Option<f32> {
+    element.parsed(attribute).map(|emu| Length::from_emu(emu).0)
+}
+
+/// The children of a `blipFill`, which stretch a picture over its shape.
+pub fn stretched_picture(relationship_id: &str) -> [Element; 2] {
+    [
+        Element::new("a:blip").with("r:embed", relationship_id),
+        Element::new("a:stretch").with_child(Element::new("a:fillRect")),
+    ]
+}
+
+pub fn rectangle() -> Element {
+    Element::new("a:prstGeom").with("prst", "rect").with_child(Element::new("a:avLst"))
 }

@@ -6,8 +6,12 @@
 pub mod a1;
 pub mod chart;
 pub mod drawing;
+pub mod graphic;
 mod package;
+pub mod properties;
+pub mod replace;
+pub mod rules;
 pub mod theme;
 pub mod xml;
 
-pub use package::{MAX_PART_BYTES, Package, Relationship, relationship_type};
+pub use package::{Links, MAX_PART_BYTES, Package, Relationship, relationship_type};

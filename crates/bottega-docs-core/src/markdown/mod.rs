@@ -9,9 +9,11 @@
 mod blocks;
 mod front_matter;
 mod parse;
+mod spans;
 mod write;
 
 pub use blocks::{Block, Document, Span, SpanStyle, Table, plain_text};
 pub use front_matter::split_front_matter;
 pub use parse::parse;
-pub use write::{escape, escape_line, push_cell, push_table};
+pub use spans::{picture, push_spans};
+pub use write::{escape, escape_line, escape_start, push_cell, push_table};

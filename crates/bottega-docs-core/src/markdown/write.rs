@@ -44,7 +44,11 @@ fn is_markup(text: &str, index: usize) -> bool {
 
 /// Escapes a whole line, which must not turn into a heading, a list, a quote or a table.
 pub fn escape_line(text: &str) -> Cow<'_, str> {
-    let escaped = escape(text.trim());
+    escape_start(escape(text.trim()))
+}
+
+/// Does the same for a line that is Markdown already.
+pub fn escape_start(escaped: Cow<'_, str>) -> Cow<'_, str> {
     let digits = escaped.bytes().take_while(u8::is_ascii_digit).count();
     let rest = &escaped[digits..];
     let ends_marker = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t']);

@@ -101,9 +101,9 @@ pub(super) fn write(original: Option<&Archive>, parts: &[&Part]) -> ZipResult<Ve
         .compression_method(CompressionMethod::Deflated)
         .compression_level(Some(COMPRESSION_LEVEL));
     for part in parts {
-        if let Some(bytes) = &part.changed {
+        if let Some(contents) = &part.changed {
             writer.start_file(&part.name, options)?;
-            writer.write_all(bytes)?;
+            writer.write_all(&contents.bytes())?;
         } else if let (Some(index), Some(original)) = (part.index, &mut original) {
             writer.raw_copy_file(original.by_index_raw(index)?)?;
         }

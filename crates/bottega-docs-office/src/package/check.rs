@@ -81,7 +81,18 @@ impl Package {
             content_type.ends_with("+xml") && !content_type.starts_with("image/")
         });
         let outcome = if is_xml {
-            self.read_xml(name).map(|root| check_references(name, &root, links, findings))
+            self.read_xml(name).map(|root| {
+                check_references(name, &root, links, findings);
+                findings.extend(undeclared_prefix(&root, &mut vec!["xml", "xmlns"]).map(
+                    |prefix| {
+                        Finding::new(
+                            "undeclared-prefix",
+                            name,
+                            format!("the prefix `{prefix}` has no namespace"),
+                        )
+                    },
+                ));
+            })
         } else {
             self.read(name).map(drop)
         };
@@ -128,4 +139,20 @@ fn check_references(
             }
         }
     }
+}
+
+/// The first prefix that a name or `mc:Ignorable` uses outside the scope of a declaration.
+fn undeclared_prefix<'a>(element: &'a Element, declared: &mut Vec<&'a str>) -> Option<&'a str> {
+    let outer = declared.len();
+    let attributes = || element.attributes.iter().map(|(name, _)| name.as_str());
+    declared.extend(attributes().filter_map(|name| name.strip_prefix("xmlns:")));
+    let named = attributes()
+        .chain([element.name.as_str()])
+        .filter_map(|name| Some(name.split_once(':')?.0));
+    let ignorable = element.get("mc:Ignorable").unwrap_or_default().split_whitespace();
+    let own = named.chain(ignorable).find(|prefix| !declared.contains(prefix));
+    let found =
+        own.or_else(|| element.elements().find_map(|child| undeclared_prefix(child, declared)));
+    declared.truncate(outer);
+    found
 }

@@ -35,31 +35,37 @@ pub(super) fn lookup<'a>(types: &'a Element, name: &str) -> Option<&'a str> {
 }
 
 fn overrides(entry: &Element, part_key: &str) -> bool {
-    entry.get("PartName").is_some_and(|name| key(name) == part_key)
+    entry.get("PartName").is_some_and(|name| {
+        if name.contains(['%', '\\']) {
+            key(name) == part_key
+        } else {
+            name.trim_start_matches('/').eq_ignore_ascii_case(part_key)
+        }
+    })
 }
 
 impl Package {
     pub fn content_type(&self, name: &str) -> Result<Option<String>> {
-        Ok(lookup(&self.read_xml(CONTENT_TYPES_PART)?, name).map(String::from))
+        Ok(lookup(&*self.list(CONTENT_TYPES_PART)?, name).map(String::from))
     }
 
     pub fn set_content_type(&mut self, name: &str, content_type: &str) -> Result<()> {
-        let part_key = key(name);
-        self.edit_xml(CONTENT_TYPES_PART, |types| {
-            if lookup(types, name) != Some(content_type) {
-                types.retain(|entry| !overrides(entry, &part_key));
-                types.push(
-                    Element::new("Override")
-                        .with("PartName", format!("/{name}"))
-                        .with("ContentType", content_type),
-                );
-            }
+        if self.content_type(name)?.as_deref() == Some(content_type) {
+            return Ok(());
+        }
+        self.remove_content_type(name)?;
+        let entry = Element::new("Override").with("PartName", format!("/{name}"));
+        self.edit_list(CONTENT_TYPES_PART, |types| {
+            types.push(entry.with("ContentType", content_type));
         })
     }
 
     pub(super) fn remove_content_type(&mut self, name: &str) -> Result<()> {
         let part_key = key(name);
-        self.edit_xml(CONTENT_TYPES_PART, |types| {
+        if !self.list(CONTENT_TYPES_PART)?.elements().any(|entry| overrides(entry, &part_key)) {
+            return Ok(());
+        }
+        self.edit_list(CONTENT_TYPES_PART, |types| {
             types.retain(|entry| !overrides(entry, &part_key));
         })
     }

@@ -16,7 +16,7 @@ use bottega_docs_core::{Error, Image, Result, Source};
 use self::archive::Archive;
 pub use self::archive::MAX_PART_BYTES;
 use self::content_types::CONTENT_TYPES_PART;
-pub use self::relationships::{Relationship, relationship_type};
+pub use self::relationships::{Links, Relationship, relationship_type};
 use crate::xml::{self, Element, namespaces};
 
 /// An Office file. Changes are held in memory until [`Package::to_bytes`].
@@ -34,7 +34,23 @@ struct Part {
     /// Its place in the archive that was opened.
     index: Option<usize>,
     /// Its new contents.
-    changed: Option<Vec<u8>>,
+    changed: Option<Contents>,
+}
+
+#[derive(Clone)]
+enum Contents {
+    Bytes(Vec<u8>),
+    /// A list that grows an entry at a time, and would otherwise be parsed again for each.
+    Tree(Element),
+}
+
+impl Contents {
+    fn bytes(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Bytes(bytes) => Cow::Borrowed(bytes),
+            Self::Tree(root) => Cow::Owned(root.to_document().into_bytes()),
+        }
+    }
 }
 
 /// Writers disagree on case, slashes and percent-encoding between a link and the name it means.
@@ -104,7 +120,7 @@ impl Package {
 
     pub fn read(&self, name: &str) -> Result<Cow<'_, [u8]>> {
         match (self.parts.get(&key(name)), &self.archive) {
-            (Some(Part { changed: Some(bytes), .. }), _) => Ok(Cow::Borrowed(bytes)),
+            (Some(Part { changed: Some(contents), .. }), _) => Ok(contents.bytes()),
             (Some(Part { index: Some(index), .. }), Some(archive)) => {
                 archive.read(*index).map(Cow::Owned).map_err(|error| error.at(name))
             }
@@ -117,10 +133,31 @@ impl Package {
         xml::decode(&bytes).and_then(|text| xml::parse(&text)).map_err(|error| error.at(name))
     }
 
+    /// The tree of the content types or of a list of relationships.
+    fn list(&self, name: &str) -> Result<Cow<'_, Element>> {
+        match self.parts.get(&key(name)) {
+            Some(Part { changed: Some(Contents::Tree(root)), .. }) => Ok(Cow::Borrowed(root)),
+            _ => self.read_xml(name).map(Cow::Owned),
+        }
+    }
+
+    /// Changes such a list, which counts as touched from then on.
+    fn edit_list(&mut self, name: &str, edit: impl FnOnce(&mut Element)) -> Result<()> {
+        let parsed = if let Cow::Owned(root) = self.list(name)? { Some(root) } else { None };
+        if let Some(Part { changed, .. }) = self.parts.get_mut(&key(name)) {
+            *changed = parsed.map(Contents::Tree).or(changed.take());
+            if let Some(Contents::Tree(root)) = changed {
+                edit(root);
+            }
+        }
+        Ok(())
+    }
+
     /// Replaces a part's contents. A new part needs a content type too: see [`Package::add`].
     pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
         let new = || Part { name: name.to_owned(), index: None, changed: None };
-        self.parts.entry(key(name)).or_insert_with(new).changed = Some(bytes.into());
+        self.parts.entry(key(name)).or_insert_with(new).changed =
+            Some(Contents::Bytes(bytes.into()));
     }
 
     pub fn write_xml(&mut self, name: &str, root: &Element) {
@@ -156,7 +193,9 @@ impl Package {
     /// Adds a picture under `folder`, such as `word/media`, unless it was added before. Returns
     /// the id of a relationship to it from `source`.
     pub fn add_image(&mut self, source: &str, folder: &str, image: &Image) -> Result<String> {
-        let same = self.parts.values().find(|part| part.changed.as_ref() == Some(&*image.bytes));
+        let same = self.parts.values().find(
+            |part| matches!(&part.changed, Some(Contents::Bytes(bytes)) if *bytes == *image.bytes),
+        );
         let extension = image.kind.extension();
         let name = same.map_or_else(
             || self.unused_name(&format!("{folder}/image{{}}.{extension}")),
@@ -170,7 +209,9 @@ impl Package {
     /// it. To drop one of those and all that only it kept alive, use [`Package::unrelate`].
     pub fn remove(&mut self, name: &str) -> Result<()> {
         self.parts.remove(&key(name));
-        self.parts.remove(&key(&relationships::part_for(name)));
+        let links = relationships::part_for(name);
+        self.parts.remove(&key(&links));
+        self.remove_content_type(&links)?;
         self.remove_content_type(name)
     }
 

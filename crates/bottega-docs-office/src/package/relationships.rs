@@ -1,6 +1,6 @@
 //! The links from a part to other parts and to the outside.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use bottega_docs_core::Result;
 
@@ -21,6 +21,21 @@ impl Relationship {
     /// The end of the type, such as `image`, which Strict and Transitional files have in common.
     pub fn kind(&self) -> &str {
         self.type_uri.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+/// A part's relationships, by id.
+#[derive(Clone, Debug, Default)]
+pub struct Links(HashMap<String, Relationship>);
+
+impl Links {
+    pub fn get(&self, id: &str) -> Option<&Relationship> {
+        self.0.get(id)
+    }
+
+    /// The name of the part that an id leads to, unless it leads outside.
+    pub fn part(&self, id: &str) -> Option<&str> {
+        self.get(id).filter(|link| !link.is_external).map(|link| link.target.as_str())
     }
 }
 
@@ -86,7 +101,13 @@ impl Package {
                 is_external,
             }
         };
-        Ok(self.read_xml(&part)?.all("Relationship").map(relationship).collect())
+        Ok(self.list(&part)?.all("Relationship").map(relationship).collect())
+    }
+
+    pub fn links(&self, source: &str) -> Result<Links> {
+        Ok(Links(
+            self.relationships(source)?.into_iter().map(|link| (link.id.clone(), link)).collect(),
+        ))
     }
 
     /// The first existing part that `source` links to with a kind, such as `styles`.
@@ -119,38 +140,78 @@ impl Package {
         } else {
             relationship_type(kind)
         };
-        let links = self.relationships(source)?;
-        if let Some(same) =
-            links.iter().find(|link| link.type_uri == type_uri && link.target == target)
-        {
-            return Ok(same.id.clone());
+        let part = part_for(source);
+        if !self.contains(&part) {
+            let root =
+                Element::new("Relationships").with("xmlns", namespaces::PACKAGE_RELATIONSHIPS);
+            self.add_xml(&part, RELATIONSHIPS_TYPE, &root)?;
         }
-        let used: HashSet<&str> = links.iter().map(|link| link.id.as_str()).collect();
-        let id = (1..=links.len() + 1)
-            .map(|number| format!("rId{number}"))
-            .find(|id| !used.contains(id.as_str()))
-            .unwrap_or_default();
+        let list = self.list(&part)?;
+        let is_same = |entry: &&Element| {
+            let leads_there = |known| {
+                if is_external { known == target } else { resolve(source, known) == target }
+            };
+            entry.get("Type") == Some(&type_uri) && entry.get("Target").is_some_and(leads_there)
+        };
+        if let Some(id) = list.elements().find(is_same).and_then(|entry| entry.get("Id")) {
+            return Ok(id.to_owned());
+        }
+        let numbers = list
+            .elements()
+            .filter_map(|entry| entry.get("Id")?.strip_prefix("rId")?.parse::<u32>().ok());
+        let id = format!("rId{}", numbers.max().map_or(0, u64::from) + 1);
         let entry = Element::new("Relationship").with("Id", &id).with("Type", type_uri);
         let entry = if is_external {
             entry.with("Target", target).with("TargetMode", "External")
         } else {
             entry.with("Target", relative(source, target))
         };
-        let part = part_for(source);
-        if self.contains(&part) {
-            self.edit_xml(&part, |root| root.push(entry))?;
-        } else {
-            let root =
-                Element::new("Relationships").with("xmlns", namespaces::PACKAGE_RELATIONSHIPS);
-            self.add_xml(&part, RELATIONSHIPS_TYPE, &root.with_child(entry))?;
-        }
+        self.edit_list(&part, |root| root.push(entry))?;
         Ok(id)
+    }
+
+    /// Copies a part to the name `copy`, with its type and its links. `redirect` may name another
+    /// part for a link of the copy to lead to.
+    pub fn copy(
+        &mut self,
+        original: &str,
+        copy: &str,
+        redirect: &mut dyn FnMut(&mut Self, &Relationship) -> Result<Option<String>>,
+    ) -> Result<()> {
+        let content_type = self.content_type(original)?.unwrap_or_else(|| "application/xml".into());
+        self.add(copy, &content_type, self.read(original)?.into_owned())?;
+        let links = self.relationships(original)?;
+        if links.is_empty() {
+            return Ok(());
+        }
+        let mut list = self.read_xml(&part_for(original))?;
+        for (entry, link) in
+            list.elements_mut().filter(|entry| entry.name == "Relationship").zip(&links)
+        {
+            if !link.is_external {
+                let target = redirect(self, link)?.unwrap_or_else(|| link.target.clone());
+                entry.set("Target", relative(copy, &target));
+            }
+        }
+        self.add_xml(&part_for(copy), RELATIONSHIPS_TYPE, &list)
     }
 
     /// Removes a link, and the parts that could be reached only through it.
     pub fn unrelate(&mut self, source: &str, id: &str) -> Result<()> {
+        self.unrelate_all(&[(source.to_owned(), id.to_owned())])
+    }
+
+    /// Does the same for pairs of a source and an id, and looks for unreachable parts only once.
+    pub fn unrelate_all(&mut self, links: &[(String, String)]) -> Result<()> {
+        if links.is_empty() {
+            return Ok(());
+        }
         let before = self.reachable()?;
-        self.edit_xml(&part_for(source), |root| root.retain(|entry| entry.get("Id") != Some(id)))?;
+        for (source, id) in links {
+            self.edit_list(&part_for(source), |root| {
+                root.retain(|entry| entry.get("Id") != Some(id));
+            })?;
+        }
         let after = self.reachable()?;
         before.difference(&after).try_for_each(|part| self.remove(part))
     }

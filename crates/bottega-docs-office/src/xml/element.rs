@@ -112,6 +112,24 @@ impl Element {
         })
     }
 
+    /// Like [`Element::descendants`], without the `mc:Fallback`s that repeat newer markup.
+    pub fn current_descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let element = pending.pop()?;
+            pending.extend(element.elements().rev().filter(|child| child.name != "mc:Fallback"));
+            Some(element)
+        })
+    }
+
+    /// The ids of the relationships that this element and all below it use.
+    pub fn relationship_ids(&self) -> impl Iterator<Item = &str> {
+        let attributes = self.descendants().flat_map(|element| &element.attributes);
+        attributes
+            .filter(|(name, _)| name.starts_with("r:") || name == "o:relid")
+            .map(|(_, id)| id.as_str())
+    }
+
     /// The first element of a name, at any depth.
     pub fn find(&self, name: &str) -> Option<&Self> {
         self.descendants().find(|element| element.name == name)
@@ -165,6 +183,15 @@ impl Element {
 
     pub fn child_mut(&mut self, name: &str) -> Option<&mut Self> {
         self.elements_mut().find(|child| child.name == name)
+    }
+
+    /// The first element that passes a test, at any depth.
+    pub fn find_mut(&mut self, is_it: &dyn Fn(&Self) -> bool) -> Option<&mut Self> {
+        if is_it(self) {
+            Some(self)
+        } else {
+            self.elements_mut().find_map(|child| child.find_mut(is_it))
+        }
     }
 
     /// Visits this element and all below it, parents first.

@@ -22,6 +22,12 @@ pub(crate) struct Arguments {
     /// Print formulas beside their values
     #[arg(long)]
     formulas: bool,
+    /// Print the address of each paragraph, row or shape, for use in edits
+    #[arg(long)]
+    addresses: bool,
+    /// Show a document's tracked changes as accepted (the default), as rejected, or marked
+    #[arg(long, value_parser = ["accept", "reject", "mark"])]
+    changes: Option<String>,
     /// Print at most this many lines, and then say how to go on
     #[arg(long, value_name = "LINES")]
     limit: Option<usize>,
@@ -38,6 +44,8 @@ impl Arguments {
             pages: self.pages,
             range: self.range,
             formulas: self.formulas,
+            addresses: self.addresses,
+            changes: self.changes,
         };
         let markdown = formats::of(&source)?.read(&source, &options)?;
         let (_, rest) = split_after_lines(&markdown, self.offset);
