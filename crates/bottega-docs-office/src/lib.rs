@@ -7,6 +7,7 @@ pub mod a1;
 pub mod chart;
 pub mod drawing;
 pub mod graphic;
+pub mod markers;
 mod package;
 pub mod properties;
 pub mod replace;

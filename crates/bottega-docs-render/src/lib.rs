@@ -23,7 +23,9 @@ mod geometry;
 mod pdf;
 mod text;
 
-pub use flow::{Block, Cell, PageSetup, Row, Table, VerticalAlign, paginate, stack};
+pub use flow::{
+    Block, Cell, PageSetup, Row, Table, VerticalAlign, paginate, paginate_section, stack,
+};
 pub use font::{Family, Font};
 pub use frame::{Frame, Item, Paint, Shape, Stroke};
 pub use geometry::{Path, Rect, Segment, Sides, Transform};

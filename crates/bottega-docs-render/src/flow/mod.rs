@@ -6,7 +6,7 @@ mod row;
 
 use bottega_docs_core::Color;
 
-pub use self::pages::{PageSetup, paginate};
+pub use self::pages::{PageSetup, paginate, paginate_section};
 use crate::{Frame, Paragraph, Sides, Stroke};
 
 /// A picture or a chart is a paragraph with an [`crate::Inline::Object`].

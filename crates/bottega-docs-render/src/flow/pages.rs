@@ -10,6 +10,8 @@ use crate::{Frame, Rect, Sides, Stroke};
 const NOTE_GAP: f32 = 10.0;
 /// A row that is lower than this moves to the next page whole.
 const MIN_SPLIT_HEIGHT: f32 = 100.0;
+/// About a line, so that of two balanced columns the first is the longer.
+const BALANCE_SLACK: f32 = 14.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct PageSetup {
@@ -41,16 +43,39 @@ impl PageSetup {
 /// Flows blocks over at least one page. `notes` are the footnotes that [`crate::Item::Note`]
 /// refers to. The caller adds headers and footers, once it knows how many pages there are.
 pub fn paginate(blocks: &[Block], notes: &[Vec<Block>], setup: &PageSetup) -> Vec<Frame> {
+    paginate_section(blocks, notes, setup, 0.0, false).0
+}
+
+/// Like [`paginate`], for a section that shares its first or last page with another. It starts no
+/// higher than `top`, may end in columns of equal height, and returns where it ends as well.
+pub fn paginate_section(
+    blocks: &[Block],
+    notes: &[Vec<Block>],
+    setup: &PageSetup,
+    mut top: f32,
+    is_balanced: bool,
+) -> (Vec<Frame>, f32) {
     let width = setup.column(0).width;
     let mut flow = Flow {
         pending: pieces::of(blocks, width),
         notes: notes.iter().map(|note| Some(stack(note, width))).collect(),
     };
-    let mut pages = Vec::new();
+    let (mut pages, mut bottom) = (Vec::new(), 0.0_f32);
     while pages.is_empty() || !flow.pending.is_empty() {
         let mut page = Frame::new(setup.width, setup.height);
+        let taken = Sides {
+            top: (std::mem::take(&mut top) - setup.margins.top).max(0.0),
+            ..Sides::default()
+        };
+        let share = (is_balanced && setup.columns > 1)
+            .then(|| pieces::height(&flow.pending) / setup.columns as f32);
+        bottom = 0.0;
         for index in 0..setup.columns.max(1) {
-            flow.fill_column(&mut page, setup.column(index));
+            let mut area = setup.column(index).inset(taken);
+            if let Some(share) = share.filter(|_| index + 1 < setup.columns) {
+                area.height = area.height.min(share + BALANCE_SLACK);
+            }
+            bottom = bottom.max(flow.fill_column(&mut page, area));
             if flow.pending.pop_front_if(|piece| matches!(piece.body, Body::PageBreak)).is_some() {
                 break;
             }
@@ -60,7 +85,7 @@ pub fn paginate(blocks: &[Block], notes: &[Vec<Block>], setup: &PageSetup) -> Ve
         }
         pages.push(page);
     }
-    pages
+    (pages, bottom)
 }
 
 struct Flow {
@@ -97,7 +122,8 @@ impl Flow {
         cost
     }
 
-    fn fill_column(&mut self, page: &mut Frame, area: Rect) {
+    /// Returns where the text ends.
+    fn fill_column(&mut self, page: &mut Frame, area: Rect) -> f32 {
         let header = self
             .pending
             .front()
@@ -129,7 +155,9 @@ impl Flow {
             .flat_map(Piece::notes)
             .filter_map(|index| self.notes.get_mut(index)?.take())
             .collect();
-        page.place(area.x, area.y, pieces::join(placed, area.width));
+        let text = pieces::join(placed, area.width);
+        let bottom = area.y + text.height;
+        page.place(area.x, area.y, text);
         if !notes.is_empty() {
             let notes = pieces::join(
                 notes
@@ -145,5 +173,6 @@ impl Flow {
             );
             page.place(area.x, top, notes);
         }
+        bottom
     }
 }
