@@ -3,6 +3,7 @@
 //! A format implements [`Format`] for the commands that every file has, and takes its own
 //! commands' input in the language that [`input`] describes.
 
+pub mod a1;
 pub mod chart;
 mod color;
 mod error;

@@ -3,7 +3,6 @@
 //! A [`Package`] copies the parts that were not touched byte for byte. A part that is touched goes
 //! through [`xml::Element`], a tree that keeps whatever it does not understand.
 
-pub mod a1;
 pub mod chart;
 pub mod drawing;
 pub mod graphic;
@@ -15,4 +14,5 @@ pub mod rules;
 pub mod theme;
 pub mod xml;
 
+pub use bottega_docs_core::a1;
 pub use package::{Links, MAX_PART_BYTES, Package, Relationship, relationship_type};
