@@ -1,5 +1,7 @@
 //! The messages of a conversation, and the pairing of tool calls with their results.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 /// A `tool_use` block.
@@ -55,30 +57,31 @@ impl ToolResult {
 /// Messages in the order that a model expects: each result follows its call's message at once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
-    messages: Vec<Value>,
+    /// Shared, so that a copy of a long conversation costs next to nothing.
+    messages: Vec<Arc<Value>>,
 }
 
 impl From<Vec<Value>> for Conversation {
     fn from(messages: Vec<Value>) -> Self {
-        Self { messages }
+        Self { messages: messages.into_iter().map(Arc::new).collect() }
     }
 }
 
 impl Conversation {
-    pub fn messages(&self) -> &[Value] {
-        &self.messages
+    pub fn messages(&self) -> impl DoubleEndedIterator<Item = &Value> {
+        self.messages.iter().map(Arc::as_ref)
     }
 
     /// Adds a message as it is.
     pub fn push(&mut self, message: Value) {
-        self.messages.push(message);
+        self.messages.push(Arc::new(message));
     }
 
     /// Adds what the user said, to the last message if that is the user's too.
     pub fn push_user(&mut self, content: Vec<Value>) {
         match self.messages.last_mut() {
-            Some(last) if last["role"] == "user" => blocks_mut(last).extend(content),
-            _ => self.messages.push(message("user", content)),
+            Some(last) if last["role"] == "user" => blocks_mut(Arc::make_mut(last)).extend(content),
+            _ => self.push(message("user", content)),
         }
     }
 
@@ -87,7 +90,7 @@ impl Conversation {
         content
             .retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
         if !content.is_empty() {
-            self.messages.push(message("assistant", content));
+            self.push(message("assistant", content));
         }
     }
 
@@ -95,9 +98,9 @@ impl Conversation {
     pub fn add_result(&mut self, call_id: &str, result: ToolResult) {
         let reply = self.last_assistant().map_or(0, |index| index + 1);
         if self.messages.get(reply).is_none_or(|next| next["role"] != "user") {
-            self.messages.insert(reply, message("user", Vec::new()));
+            self.messages.insert(reply, Arc::new(message("user", Vec::new())));
         }
-        let content = blocks_mut(&mut self.messages[reply]);
+        let content = blocks_mut(Arc::make_mut(&mut self.messages[reply]));
         let position = content.iter().take_while(|block| block["type"] == "tool_result").count();
         content.insert(position, result.into_block(call_id));
     }
@@ -105,12 +108,25 @@ impl Conversation {
     /// The calls of the last assistant message that have no result yet.
     pub fn unanswered(&self) -> Vec<ToolCall> {
         let Some(index) = self.last_assistant() else { return Vec::new() };
-        let replies = || self.messages[index + 1..].iter().flat_map(blocks);
+        let replies = || self.messages[index + 1..].iter().flat_map(|message| blocks(message));
         blocks(&self.messages[index])
             .iter()
             .filter(|call| !replies().any(|reply| reply["tool_use_id"] == call["id"]))
             .filter_map(ToolCall::from_block)
             .collect()
+    }
+
+    /// Puts `note` in place of each image and document that the model has not yet accepted.
+    pub fn withdraw_new_media(&mut self, note: &str) {
+        let new = self.last_assistant().map_or(0, |index| index + 1);
+        let mut holders: Vec<_> = self.messages[new..].iter_mut().map(Arc::make_mut).collect();
+        while let Some(holder) = holders.pop() {
+            if matches!(text_of(&holder["type"]), "image" | "document") {
+                *holder = text_block(note);
+            } else if let Some(Value::Array(blocks)) = holder.get_mut("content") {
+                holders.extend(blocks);
+            }
+        }
     }
 
     /// Whether the model has yet to reply to the last message.
@@ -201,9 +217,9 @@ mod tests {
 
         conversation.add_result("a", ToolResult::error(""));
         assert_eq!(conversation.unanswered(), []);
-        assert_eq!(blocks(&conversation.messages()[0]).len(), 2);
+        assert_eq!(blocks(&conversation.messages[0]).len(), 2);
         assert_eq!(
-            conversation.messages()[1]["content"],
+            conversation.messages[1]["content"],
             json!([
                 {"type": "tool_result", "tool_use_id": "b", "content": [text_block("second")]},
                 {"type": "tool_result", "tool_use_id": "a", "content": [text_block("(no output)")], "is_error": true},

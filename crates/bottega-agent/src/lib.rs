@@ -16,7 +16,7 @@ mod text;
 pub mod tools;
 pub mod turn;
 
-pub use machine::{Machine, Workbench};
+pub use machine::{DOCUMENT_TOOL, Machine, Workbench};
 pub use secret::Secret;
 pub use skill_cache::{MountedSkill, SkillCache, SkillFolder};
 pub use text::decode_text;

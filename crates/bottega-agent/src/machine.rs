@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bottega_sandbox::{Host, Limits, PythonRuntime, Sandbox, Spec};
+use bottega_sandbox::{Host, Limits, Mount, PythonRuntime, Sandbox, Spec};
 use tokio::sync::Mutex;
+
+const TOOLS_FOLDER: &str = "/opt/bottega";
+/// The document tool, which the built-in skills teach.
+pub const DOCUMENT_TOOL: &str = "bottega-docs";
 
 /// What this machine gives to every sandbox.
 pub struct Machine {
@@ -13,11 +17,13 @@ pub struct Machine {
     pub limits: Limits,
     /// The user's cache folder, which all data folders share.
     pub cache: PathBuf,
+    /// Where [`DOCUMENT_TOOL`] is, if it was installed.
+    pub document_tool: Option<PathBuf>,
 }
 
 impl Machine {
     pub fn new(host: Host, cache: PathBuf, limits: Limits) -> Self {
-        Self { host, python: PythonRuntime::new(&cache), limits, cache }
+        Self { host, python: PythonRuntime::new(&cache), limits, cache, document_tool: None }
     }
 }
 
@@ -49,6 +55,12 @@ impl Workbench {
         }
         *running = None;
         let mut spec = Spec { limits: self.machine.limits, ..self.spec.clone() };
+        // Where the host has no Node.js, a sandbox does without.
+        let _ = self.machine.host.share_node(&mut spec).await;
+        if let Some(program) = &self.machine.document_tool {
+            spec.mounts.push(Mount::read_only(program, format!("{TOOLS_FOLDER}/{DOCUMENT_TOOL}")));
+            spec.path.push(TOOLS_FOLDER.to_owned());
+        }
         let has_python = self.machine.python.apply(&mut spec);
         let sandbox = Arc::new(self.machine.host.start(spec).await?);
         *running = Some(Running { sandbox: sandbox.clone(), has_python });

@@ -3,6 +3,8 @@
 //! This is the first level of disclosure: names, descriptions and paths. The text depends on
 //! nothing that changes between steps, so the provider's prompt cache keeps hitting.
 
+pub mod small;
+
 use bottega_sandbox::PythonRuntime;
 use bottega_skill::{MANIFEST_FILE, catalog};
 
@@ -29,6 +31,19 @@ impl Listing {
         listings.sort_unstable();
         listings
     }
+
+    /// The skill's folder in the sandbox.
+    pub fn folder(&self) -> &str {
+        self.location.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// Whether a path or a command names the skill's folder, whole or from the working folder.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let folder = self.folder().strip_prefix("/workspace/").unwrap_or(self.folder());
+        let continues = |character: char| character.is_alphanumeric() || "-_".contains(character);
+        text.match_indices(folder)
+            .any(|(start, _)| !text[start + folder.len()..].starts_with(continues))
+    }
 }
 
 pub fn catalog(listings: &[Listing]) -> String {
@@ -40,7 +55,7 @@ pub fn catalog(listings: &[Listing]) -> String {
 }
 
 /// A skill's text on one line, where it cannot pass for markup or for another entry of a list.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     catalog::escape(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
 }
 
@@ -50,6 +65,10 @@ pub fn quote_path(path: &str) -> String {
         return path.to_owned();
     }
     serde_json::Value::from(path).to_string().replace('<', "\\u003c")
+}
+
+pub fn upload_note(path: &str) -> String {
+    format!("Attached file: {}", quote_path(path))
 }
 
 /// How to use skills, for a model that reads files with the tool called `reader`.

@@ -3,11 +3,15 @@
 pub mod code_execution;
 mod files;
 mod shell;
+pub mod toolset;
+mod web_fetch;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use bottega_sandbox::{Error as SandboxError, FileFault};
+
+pub use web_fetch::Web;
 
 /// A call that failed in a way that the model is told of. The turn goes on.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +31,9 @@ impl From<SandboxError> for ToolError {
             SandboxError::File { kind: FileFault::NotFound, .. } => {
                 Self::NotFound(error.to_string())
             }
-            SandboxError::File { .. } => Self::InvalidInput(error.to_string()),
+            SandboxError::File { .. } | SandboxError::Invalid(_) => {
+                Self::InvalidInput(error.to_string())
+            }
             _ => Self::Unavailable(explain(&error)),
         }
     }
@@ -41,6 +47,16 @@ pub fn explain(error: &SandboxError) -> String {
 fn parse_input<T: DeserializeOwned>(input: &Value) -> Result<T, ToolError> {
     T::deserialize(input)
         .map_err(|error| ToolError::InvalidInput(format!("Invalid input: {error}.")))
+}
+
+/// A file made in a folder called `$OUTPUT_DIR` would look delivered, and never be.
+fn literal(path: &str) -> Result<&str, ToolError> {
+    if path.starts_with('$') {
+        return Err(ToolError::InvalidInput(
+            "Variables exist only in the shell. Give the path itself, or use the shell.".into(),
+        ));
+    }
+    Ok(path)
 }
 
 /// A tool as the model is offered it.

@@ -1,14 +1,14 @@
 //! Large downloads that resume, and appear under their name only once they are whole.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bottega_agent::http;
+use bottega_skill::Digest;
 use reqwest::header::RANGE;
 use reqwest::redirect::Policy;
 use reqwest::{StatusCode, Url};
-use sha2::{Digest, Sha256};
 use tokio::fs;
 use tokio::io::AsyncWriteExt;
 
@@ -82,14 +82,7 @@ pub(crate) async fn download(url: &str, path: &Path, sha256: Option<&str>) -> Re
 }
 
 fn digest(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) =
-        (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hasher.finalize())),
-            length => hasher.update(&buffer[..length]),
-        }
-    }
+    Ok(Digest::of_reader(std::fs::File::open(path)?)?.to_string())
 }
 
 #[cfg(test)]

@@ -47,6 +47,12 @@ impl Node {
 impl Host {
     /// Gives a sandbox `node` and `npm`: the system's, or else those on this process's `PATH`.
     pub async fn share_node(&self, spec: &mut Spec) -> Result<(), Error> {
+        // Asking Node.js about itself takes longer than starting a sandbox.
+        if self.node_program.is_none()
+            && SYSTEM_PROGRAMS.iter().any(|path| Path::new(path).is_file())
+        {
+            return Ok(());
+        }
         self.node().await.map(|node| node.apply(spec))
     }
 

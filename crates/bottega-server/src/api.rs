@@ -1,6 +1,8 @@
 //! The HTTP API. A route and its entry in the OpenAPI document are registered together.
 
+mod agents;
 mod auth;
+mod environments;
 mod error;
 mod extract;
 mod files;
@@ -8,6 +10,7 @@ mod messages;
 mod metrics;
 mod models;
 mod paging;
+mod sessions;
 mod skills;
 mod sse;
 
@@ -46,6 +49,9 @@ pub(crate) fn router(server: Arc<Server>) -> Router {
         .merge(skills::routes())
         .merge(files::routes())
         .merge(messages::routes())
+        .merge(agents::routes())
+        .merge(environments::routes())
+        .merge(sessions::routes())
         .merge(models::routes())
         .split_for_parts();
     let components = description.components.get_or_insert_default();

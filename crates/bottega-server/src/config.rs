@@ -2,18 +2,24 @@
 
 use std::sync::Arc;
 
-use bottega_agent::Machine;
 use bottega_agent::model::Models;
 use bottega_agent::turn::TurnLimits;
+use bottega_agent::{Machine, Secret};
 use bottega_skill::Bundle;
 use bottega_store::{Location, Store};
 use serde::Deserialize;
+
+use crate::{GitHosts, Network};
 
 pub struct Config {
     pub location: Location,
     pub machine: Arc<Machine>,
     pub models: Models,
     pub limits: Limits,
+    pub network: Network,
+    pub git_hosts: GitHosts,
+    /// Encrypts stored tokens. Without one, the data folder gets its own.
+    pub secret_key: Option<Secret>,
     /// The read-only skills that every workspace has.
     pub built_in: Vec<Bundle>,
 }
@@ -26,6 +32,8 @@ pub struct Limits {
     pub turn_steps: u32,
     /// Tokens in one turn, not counting those read from the provider's cache.
     pub turn_tokens: u64,
+    /// The size at which a session's conversation is compacted, if the model has not refused it yet.
+    pub context_tokens: u64,
     /// Model requests in one Messages request, after which it stops with `pause_turn`.
     pub message_steps: u32,
     /// How long after its creation a container can be reused.
@@ -41,6 +49,7 @@ impl Default for Limits {
         Self {
             turn_steps: 200,
             turn_tokens: 5_000_000,
+            context_tokens: 160_000,
             message_steps: 10,
             container_seconds: 30 * 24 * 3600,
             idle_seconds: 300,

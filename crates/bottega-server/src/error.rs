@@ -41,6 +41,16 @@ pub(crate) fn unsupported<T>(feature: impl Into<String>) -> Result<T, Error> {
     Err(Error::Unsupported(feature.into()))
 }
 
+pub(crate) fn conflict<T>(message: impl Into<String>) -> Result<T, Error> {
+    Err(bottega_store::Error::Conflict(message.into()).into())
+}
+
+/// Reads JSON that the server itself stored.
+pub(crate) fn stored<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
+    serde_json::from_str(json)
+        .map_err(|error| bottega_store::Error::Damaged(error.to_string()).into())
+}
+
 /// Reads the part of a request called `name`. A fault is reported with its whole path.
 pub(crate) fn parse<T: DeserializeOwned>(name: &str, value: &Value) -> Result<T, Error> {
     serde_path_to_error::deserialize(value).map_err(|error| {

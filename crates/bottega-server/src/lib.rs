@@ -3,16 +3,25 @@
 //! Handlers in `api` parse and encode. Everything else is a service that knows nothing of HTTP, and
 //! only the store queries the database.
 
+mod agents;
 mod api;
 mod config;
 mod containers;
+mod environments;
 mod error;
+mod fields;
 mod files;
 mod messages;
+mod network;
+mod repositories;
+mod secrets;
 mod server;
+mod sessions;
 mod skills;
 
 pub use config::{Config, Limits};
 pub use error::Error;
 pub use files::free_name;
+pub use network::Network;
+pub use repositories::GitHosts;
 pub use server::Server;

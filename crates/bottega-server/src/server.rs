@@ -17,7 +17,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::containers::Containers;
 use crate::error::blocking;
-use crate::{Config, Error, Limits, api};
+use crate::secrets::Secrets;
+use crate::sessions::Sessions;
+use crate::{Config, Error, GitHosts, Limits, Network, api};
 
 const HOUR: Duration = Duration::from_hours(1);
 /// How long requests under way may take once the server is told to stop.
@@ -31,13 +33,20 @@ pub struct Server {
     pub(crate) folder: PathBuf,
     pub(crate) skill_cache: SkillCache,
     pub(crate) containers: Containers,
+    pub(crate) sessions: Sessions,
+    pub(crate) network: Network,
+    pub(crate) git_hosts: GitHosts,
+    pub(crate) secrets: Secrets,
+    /// Cancelled when the server is told to stop, which ends the streams that never would.
+    pub(crate) stopping: CancellationToken,
     /// Held while the process lives, since sandboxes' folders have one keeper.
     _lock: File,
 }
 
 impl Server {
     pub async fn open(config: Config) -> Result<Arc<Self>, Error> {
-        let Config { location, machine, models, limits, built_in } = config;
+        let Config { location, machine, models, limits, network, git_hosts, secret_key, built_in } =
+            config;
         let folder = location.folder.clone();
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let lock = File::create(folder.join("serve.lock"))?;
@@ -50,7 +59,7 @@ impl Server {
             store.skill_install_built_in(bundle).await?;
         }
         let skill_cache = fresh_skill_cache(&folder.join("unpacked"))?;
-        let containers = Containers::default();
+        let secrets = Secrets::open(secret_key, &folder)?;
         Ok(Arc::new(Self {
             store,
             machine,
@@ -58,7 +67,12 @@ impl Server {
             limits,
             folder,
             skill_cache,
-            containers,
+            containers: Containers::default(),
+            sessions: Sessions::default(),
+            network,
+            git_hosts,
+            secrets,
+            stopping: CancellationToken::new(),
             _lock: lock,
         }))
     }
@@ -73,6 +87,7 @@ impl Server {
         listener: TcpListener,
         stop: CancellationToken,
     ) -> Result<(), Error> {
+        self.resume_sessions().await?;
         // Streams are many small writes, which must not wait for each other.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let service = api::router(self.clone()).into_make_service_with_connect_info::<SocketAddr>();
@@ -80,6 +95,7 @@ impl Server {
             axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
         let drained = async {
             stop.cancelled().await;
+            self.stopping.cancel();
             tokio::time::sleep(DRAIN_TIME).await;
         };
         tokio::select! {
@@ -87,6 +103,7 @@ impl Server {
             () = drained => {}
             () = self.keep_house() => {}
         }
+        self.sessions.abandon().await;
         Ok(())
     }
 
@@ -107,12 +124,14 @@ impl Server {
 
     async fn release_idle(&self, idle: Duration) -> Result<(), Error> {
         self.containers.release_idle(idle);
+        self.sessions.release_idle(idle);
         self.delete_expired_containers().await
     }
 
     async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
         self.store.file_sweep(Time::now()).await?;
         self.store.blob_sweep(24 * HOUR).await?;
+        self.remove_orphaned_session_folders().await?;
         let server = self.clone();
         blocking(move || {
             server.skill_cache.forget_idle(24 * HOUR);

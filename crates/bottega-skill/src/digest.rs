@@ -13,6 +13,17 @@ use crate::File;
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    /// The plain SHA-256 of all that `reader` gives, as for a file that is no bundle.
+    pub fn of_reader(mut reader: impl std::io::Read) -> std::io::Result<Self> {
+        let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+        loop {
+            match reader.read(&mut buffer)? {
+                0 => return Ok(Self(hasher.finalize().into())),
+                length => hasher.update(&buffer[..length]),
+            }
+        }
+    }
+
     /// Digests are stored and locked, so this framing must never change.
     pub(crate) fn of(sorted_files: &[File]) -> Self {
         let mut hasher = Sha256::new_with_prefix("bottega-skill-v1\n");

@@ -25,7 +25,7 @@ mod error;
 mod limits;
 mod manifest;
 
-pub use bundle::{Bundle, File, UploadedFile};
+pub use bundle::{Bundle, File, FolderRules, UploadedFile};
 pub use diagnostic::{Code, Diagnostic, Policy};
 pub use digest::{Digest, ParseDigestError};
 pub use discovery::{Discovery, Found, Skipped, default_roots, discover};

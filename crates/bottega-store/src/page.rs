@@ -30,6 +30,15 @@ pub struct Listed<T> {
     pub has_more: bool,
 }
 
+impl<T> Listed<T> {
+    pub fn try_map<U, E>(self, convert: impl FnMut(T) -> Result<U, E>) -> Result<Listed<U>, E> {
+        Ok(Listed {
+            items: self.items.into_iter().map(convert).collect::<Result<_, _>>()?,
+            has_more: self.has_more,
+        })
+    }
+}
+
 impl Page {
     pub fn first(limit: usize, order: Order) -> Self {
         Self { limit, order, cursor: None }

@@ -20,3 +20,7 @@ fn files(folder: &Dir) -> Vec<UploadedFile> {
     });
     own.chain(folder.dirs().flat_map(files)).collect()
 }
+
+pub(crate) fn has(name: &str) -> bool {
+    SKILLS.get_dir(name).is_some()
+}

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{admin, doctor, list, run, serve};
+use crate::commands::{admin, apply, doctor, list, run, serve};
 
 /// A self-hosted Agent Skills platform
 #[derive(Parser)]
@@ -29,6 +29,8 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Serve the API that Anthropic's SDKs speak
     Serve(serve::Arguments),
+    /// Make a server's skills, environments and agents match your files
+    Apply(apply::Arguments),
     /// List the skills under some paths, or the project's and your own
     List(list::Arguments),
     /// Say what this machine lacks, and how to get it

@@ -1,6 +1,7 @@
 //! A module for each command.
 
 pub(crate) mod admin;
+pub(crate) mod apply;
 pub(crate) mod doctor;
 pub(crate) mod list;
 pub(crate) mod run;

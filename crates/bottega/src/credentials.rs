@@ -24,6 +24,15 @@ impl Credentials {
         Ok(Self::read(&path(organization_id)?))
     }
 
+    /// Those of every server of this user's, the last one started first.
+    pub(crate) fn all() -> Result<Vec<Self>, Failure> {
+        let mut files: Vec<_> = fs::read_dir(folder()?).into_iter().flatten().flatten().collect();
+        files.sort_by_cached_key(|file| {
+            std::cmp::Reverse(file.metadata().and_then(|file| file.modified()).ok())
+        });
+        Ok(files.iter().filter_map(|file| Self::read(&file.path())).collect())
+    }
+
     pub(crate) fn save(&self, organization_id: &str) -> Result<(), Failure> {
         let (folder, path) = (folder()?, path(organization_id)?);
         let write = || {

@@ -34,6 +34,11 @@ impl Failure {
         Self::input(format_args!("{}: {cause}", path.display()))
     }
 
+    /// Says what the failure is about.
+    pub(crate) fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
     pub(crate) fn hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
     }

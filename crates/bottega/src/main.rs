@@ -2,10 +2,13 @@
 
 mod built_in;
 mod cli;
+mod client;
 mod commands;
 mod credentials;
+mod declared;
 mod failure;
 mod folders;
+mod git;
 mod settings;
 mod terminal;
 
@@ -29,6 +32,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         Command::Run(arguments) => block_on(commands::run::run(arguments, file()?)),
         Command::Serve(arguments) => block_on(commands::serve::serve(arguments, file()?)),
+        Command::Apply(arguments) => block_on(commands::apply::apply(arguments, file()?)),
         Command::List(arguments) => commands::list::list(&arguments),
         Command::Doctor(arguments) => block_on(commands::doctor::doctor(arguments, file()?)),
         Command::Admin(arguments) => block_on(commands::admin::admin(arguments, file()?)),

@@ -3,16 +3,20 @@
 mod data;
 mod file;
 mod model;
+mod remote;
+mod server;
 
 use std::sync::Arc;
 
-use bottega_agent::{Machine, Secret};
+use bottega_agent::{DOCUMENT_TOOL, Machine, Secret};
 use bottega_sandbox::Host;
 use reqwest::Url;
 
 pub(crate) use data::DataOptions;
 pub(crate) use file::File;
 pub(crate) use model::ModelOptions;
+pub(crate) use remote::{DEFAULT_ADDRESS, RemoteOptions};
+pub(crate) use server::{GitOptions, ServerOptions};
 
 use crate::failure::Failure;
 use crate::folders;
@@ -43,10 +47,16 @@ fn base_url(setting: &str, text: &str) -> Result<Url, Failure> {
 
 impl File {
     pub(crate) fn machine(&self) -> Result<Arc<Machine>, Failure> {
-        let mut host = Host::new(std::env::current_exe()?);
+        let program = std::env::current_exe()?;
+        let document_tool =
+            Some(program.with_file_name(DOCUMENT_TOOL)).filter(|tool| tool.is_file());
+        let mut host = Host::new(program);
         if let Some(program) = &self.bubblewrap {
             host = host.with_bubblewrap(program.clone());
         }
-        Ok(Arc::new(Machine::new(host, folders::cache()?, self.sandbox)))
+        Ok(Arc::new(Machine {
+            document_tool,
+            ..Machine::new(host, folders::cache()?, self.sandbox)
+        }))
     }
 }

@@ -3,7 +3,7 @@
 //! Write errors are dropped: a reader that has gone, such as `head`, is no failure.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use console::{Alignment, StyledObject, measure_text_width, pad_str, style};
@@ -56,6 +56,16 @@ pub(crate) fn error(message: &str, hint: Option<&str>) {
     if let Some(hint) = hint {
         say(format_args!("{} {}", styled("hint:").cyan().bold(), plain(hint)));
     }
+}
+
+/// Asks a question of yes or no. None if nobody is there to answer.
+pub(crate) fn confirm(question: impl Display) -> Option<bool> {
+    io::stdin().is_terminal().then(|| {
+        let _ = write!(io::stderr(), "{} {} ", styled(question).bold(), styled("[y/N]").dim());
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).is_ok()
+            && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    })
 }
 
 /// Shows, in a terminal, that work is under way. It goes when it is dropped.

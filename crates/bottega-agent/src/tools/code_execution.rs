@@ -2,7 +2,6 @@
 
 mod instructions;
 mod outcome;
-mod small;
 
 use std::io;
 use std::path::Path;
@@ -17,7 +16,7 @@ pub use instructions::{equip, upload_note};
 pub use outcome::{Failure, Outcome};
 
 use super::files::Replacement;
-use super::{ToolError, parse_input};
+use super::{ToolError, literal, parse_input};
 use crate::conversation::ToolCall;
 use crate::{Machine, SkillFolder, Workbench};
 
@@ -140,15 +139,4 @@ impl Container {
             }
         })
     }
-}
-
-/// A file made in a folder called `$OUTPUT_DIR` would look delivered, and never be.
-fn literal(path: &str) -> Result<&str, ToolError> {
-    if path.starts_with('$') {
-        return Err(ToolError::InvalidInput(format!(
-            "Variables exist only in the shell. Use a path in {WORKING_FOLDER}, and {SHELL} to copy a file to \
-             $OUTPUT_DIR."
-        )));
-    }
-    Ok(path)
 }

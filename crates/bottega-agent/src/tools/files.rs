@@ -12,9 +12,9 @@ use crate::decode_text;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Anthropic's API takes an image of up to 5 MB in base64, and other services no less.
-const MAX_MEDIA_BYTES: usize = 3_750_000;
+pub(super) const MAX_MEDIA_BYTES: usize = 3_750_000;
 /// About 25,000 tokens. The rest of a longer file is a second call away.
-const MAX_VIEW_BYTES: usize = 100_000;
+pub(super) const MAX_VIEW_BYTES: usize = 100_000;
 
 /// What a path shows. The serialized form is the Messages API's view result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

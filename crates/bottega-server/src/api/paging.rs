@@ -1,9 +1,13 @@
 //! Lists in the API's two forms: by opaque cursor, and by identifier.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use bottega_store::{Cursor, Listed, Order, Page};
+use bottega_agent::conversation::text_of;
+use bottega_store::{Cursor, Filter, Listed, Order, Page, Period, Time};
 use serde::Serialize;
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::extract::Query;
@@ -28,6 +32,9 @@ pub(super) struct List<T> {
 struct NextPage {
     /// The `page` that continues the list, or null at its end.
     next_page: Option<String>,
+    /// In lists that can be paged backwards, the `page` before this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prev_page: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -40,6 +47,7 @@ struct Ends {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     Cursor,
+    TwoWayCursor,
     CursorAndFlag,
     Ids,
     Both,
@@ -50,20 +58,51 @@ impl<T> List<T> {
         listed: Listed<I>,
         page: &Page,
         form: Form,
-        id: fn(&I) -> &str,
+        id: impl Fn(&I) -> &str,
         show: impl Fn(I) -> T,
     ) -> Self {
         let [first_id, last_id] = [listed.items.first(), listed.items.last()]
             .map(|item| item.map(|item| id(item).to_owned()));
         let next =
             last_id.clone().filter(|_| listed.has_more || page.is_backwards()).map(Cursor::After);
+        let has_previous =
+            if page.is_backwards() { listed.has_more } else { page.cursor.is_some() };
+        let previous = first_id
+            .clone()
+            .filter(|_| has_previous && form == Form::TwoWayCursor)
+            .map(Cursor::Before);
+        let [next_page, prev_page] =
+            [next, previous].map(|cursor| Some(encode(page.order, &cursor?)));
         Self {
-            has_more: (form != Form::Cursor).then_some(listed.has_more),
-            cursor: (form != Form::Ids)
-                .then(|| NextPage { next_page: next.map(|next| encode(page.order, &next)) }),
+            has_more: (!matches!(form, Form::Cursor | Form::TwoWayCursor))
+                .then_some(listed.has_more),
+            cursor: (form != Form::Ids).then_some(NextPage { next_page, prev_page }),
             ends: matches!(form, Form::Ids | Form::Both).then_some(Ends { first_id, last_id }),
             data: listed.items.into_iter().map(show).collect(),
         }
+    }
+}
+
+impl List<Value> {
+    /// A page of items that are shown already, each beside its place in the list.
+    pub(super) fn of(listed: Listed<(String, Value)>, page: &Page, form: Form) -> Self {
+        Self::new(listed, page, form, |(place, _)| place, |(_, item)| item)
+    }
+
+    /// A page of a whole list, oldest first, whose items sort by their `id`.
+    pub(super) fn cut(items: Vec<Value>, page: &Page) -> Self {
+        let after = if let Some(Cursor::After(id)) = &page.cursor { id.as_str() } else { "" };
+        let mut items: Vec<_> =
+            items.into_iter().filter(|item| text_of(&item["id"]) > after).collect();
+        let has_more = items.len() > page.limit;
+        items.truncate(page.limit);
+        Self::new(
+            Listed { items, has_more },
+            page,
+            Form::Cursor,
+            |item| text_of(&item["id"]),
+            |item| item,
+        )
     }
 }
 
@@ -93,8 +132,17 @@ fn mark(order: Order) -> char {
 impl Query {
     /// The page that `limit` and `page` ask for.
     pub(super) fn page(&self, order: Order, max_limit: usize) -> Result<Page, Error> {
+        self.page_of(DEFAULT_LIMIT, order, max_limit)
+    }
+
+    pub(super) fn page_of(
+        &self,
+        default_limit: usize,
+        order: Order,
+        max_limit: usize,
+    ) -> Result<Page, Error> {
         let limit = match self.parsed("limit") {
-            Ok(None) => DEFAULT_LIMIT,
+            Ok(None) => default_limit,
             Ok(Some(limit)) if (1..=max_limit).contains(&limit) => limit,
             _ => return invalid(format!("limit: expected a whole number from 1 to {max_limit}")),
         };
@@ -103,6 +151,28 @@ impl Query {
         let cursor =
             self.get("page").map(|text| decode(order, text).ok_or_else(refusal)).transpose()?;
         Ok(Page { limit, order, cursor })
+    }
+
+    pub(super) fn order(&self, default: Order) -> Result<Order, Error> {
+        match self.get("order") {
+            None => Ok(default),
+            Some("asc") => Ok(Order::OldestFirst),
+            Some("desc") => Ok(Order::NewestFirst),
+            Some(_) => invalid("order: expected `asc` or `desc`"),
+        }
+    }
+
+    /// What `include_archived` and the bounds on `created_at` ask for.
+    pub(super) fn filter(&self) -> Result<Filter, Error> {
+        let bound = |name: &str| self.parsed::<Time>(&format!("created_at[{name}]"));
+        let tick = Duration::from_micros(1);
+        let from = bound("gt")?.map(|time| time.plus(tick)).max(bound("gte")?);
+        let until =
+            bound("lt")?.map(|time| time.minus(tick)).into_iter().chain(bound("lte")?).min();
+        Ok(Filter {
+            include_archived: self.parsed("include_archived")?.unwrap_or(false),
+            created: Period { from, until },
+        })
     }
 
     /// As [`Self::page`], with `after_id` and `before_id` where `form` has them.

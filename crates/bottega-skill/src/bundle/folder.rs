@@ -18,9 +18,19 @@ enum Handle {
     Link { target: String },
 }
 
-pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
+/// What a caller adds to the usual rules for bundling a folder.
+#[derive(Clone, Copy, Default)]
+pub struct FolderRules<'a> {
+    /// A canonical path beyond which nothing is read, not even a linked `SKILL.md`.
+    pub boundary: Option<&'a Path>,
+    /// Gives the reason to leave out an entry of this name and type, if there is one.
+    pub leaves_out: Option<fn(&str, FileType) -> Option<&'static str>>,
+}
+
+pub(super) fn load(folder: &Path, rules: FolderRules, policy: Policy) -> Result<Bundle, Error> {
     let real = folder.canonicalize().map_err(|cause| Error::unreadable(folder, &cause))?;
-    let mut walk = Walk { listing: Listing::new(&folder.to_string_lossy()), real };
+    let mut walk =
+        Walk { listing: Listing::new(&folder.to_string_lossy()), real, boundary: rules.boundary };
     walk.listing.folder_name = disk::folder_name(folder);
 
     let mut room = MAX_ENTRIES;
@@ -43,7 +53,8 @@ pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
                 continue;
             }
             let path = folder.join(&relative);
-            if let Some(reason) = reason_to_leave_out(name, file_type, &path) {
+            let reason = reason_to_leave_out(name, file_type, &path);
+            if let Some(reason) = reason.or_else(|| rules.leaves_out?(name, file_type)) {
                 let message = format!("left out: {reason}");
                 let remedy = "If the skill needs it, make it a regular file under another name";
                 let warning = Diagnostic::new(Code::LeftOut, &relative, message, remedy);
@@ -71,13 +82,15 @@ pub(super) fn load(folder: &Path, policy: Policy) -> Result<Bundle, Error> {
     })
 }
 
-struct Walk {
+struct Walk<'a> {
     listing: Listing<Handle>,
     /// The folder being walked, with every link in its own path resolved.
     real: PathBuf,
+    /// The folder beyond which nothing is read or named, with every link in its path resolved.
+    boundary: Option<&'a Path>,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn add_file(&mut self, relative: &str, path: &Path) -> Result<(), Error> {
         let metadata = fs::metadata(path).map_err(|cause| Error::unreadable(path, &cause))?;
         let kind = Kind::of_file_mode(mode(&metadata));
@@ -88,7 +101,11 @@ impl Walk {
         let target =
             self.target_of(relative, path).map_err(|cause| Error::unreadable(path, &cause))?;
         // Dotfile managers link the manifest alone into place, and discovery follows such a link.
-        if is_manifest_name(relative) && target.is_absolute() && target.is_file() {
+        if is_manifest_name(relative)
+            && target.is_absolute()
+            && self.may_reach(&target)
+            && target.is_file()
+        {
             let fault = leads_outside(relative, &target.to_string_lossy());
             self.listing.diagnostics.push(Diagnostic { code: Code::ManifestLinksOutside, ..fault });
             return self.add_file(relative, path);
@@ -97,9 +114,16 @@ impl Walk {
         self.listing.add(relative, Kind::Link, 0, Handle::Link { target })
     }
 
+    fn may_reach(&self, path: &Path) -> bool {
+        self.boundary
+            .is_none_or(|boundary| path.canonicalize().is_ok_and(|real| real.starts_with(boundary)))
+    }
+
     /// Where a link ends: relative to the link if that is within the walk, else absolute.
     fn target_of(&self, relative: &str, path: &Path) -> io::Result<PathBuf> {
-        let Ok(end) = path.canonicalize() else { return path.read_link() };
+        let Some(end) = path.canonicalize().ok().filter(|end| self.may_reach(end)) else {
+            return path.read_link();
+        };
         let parent = self.real.join(super::path::split(relative).0);
         let climb = parent.ancestors().take_while(|ancestor| ancestor.starts_with(&self.real));
         let within = climb.enumerate().find_map(|(levels, ancestor)| {

@@ -17,6 +17,7 @@ use std::io;
 use std::path::Path;
 
 pub use self::file::File;
+pub use self::folder::FolderRules;
 pub use self::upload::UploadedFile;
 use crate::limits::too_many_bytes;
 use crate::{Code, Diagnostic, Digest, Error, MAX_ZIP_BYTES, Manifest, Policy, disk};
@@ -33,7 +34,16 @@ pub struct Bundle {
 impl Bundle {
     /// Bundles a folder, leaving out `.env*`, `node_modules` and virtual environments.
     pub fn from_folder(folder: &Path, policy: Policy) -> Result<Self, Error> {
-        folder::load(folder, policy)
+        folder::load(folder, FolderRules::default(), policy)
+    }
+
+    /// As [`Self::from_folder`], with more rules.
+    pub fn from_folder_with(
+        folder: &Path,
+        rules: FolderRules,
+        policy: Policy,
+    ) -> Result<Self, Error> {
+        folder::load(folder, rules, policy)
     }
 
     pub fn from_zip(bytes: &[u8], policy: Policy) -> Result<Self, Error> {

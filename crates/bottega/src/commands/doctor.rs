@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use bottega_agent::Machine;
 use bottega_agent::model::Models;
+use bottega_agent::{DOCUMENT_TOOL, Machine};
 use bottega_local_model::{HOW_TO_CONNECT, LocalModel};
 use bottega_sandbox::PythonRuntime;
 use clap::Args;
@@ -35,6 +35,7 @@ pub(crate) struct Arguments {
 enum Part {
     Sandbox,
     Python,
+    Documents,
     Model,
 }
 
@@ -53,7 +54,7 @@ pub(crate) async fn doctor(arguments: Arguments, file: File) -> Result<ExitCode,
     let (machine, (models, local)) =
         (file.machine()?, arguments.model.models(&file, Duration::MAX)?);
     let mut findings = Vec::new();
-    for part in [Part::Sandbox, Part::Python, Part::Model] {
+    for part in [Part::Sandbox, Part::Python, Part::Documents, Part::Model] {
         if !arguments.only.is_empty() && !arguments.only.contains(&part) {
             continue;
         }
@@ -65,6 +66,7 @@ pub(crate) async fn doctor(arguments: Arguments, file: File) -> Result<ExitCode,
                 .map(|()| "bubblewrap works".into())
                 .map_err(|error| fault(&error)),
             (Part::Python, _) => check_python(&machine, arguments.fix).await,
+            (Part::Documents, _) => check_document_tool(&machine),
             (Part::Model, Some(local)) if models.routes.is_empty() => {
                 check_local_model(local, arguments.fix).await
             }
@@ -91,12 +93,12 @@ pub(crate) async fn doctor(arguments: Arguments, file: File) -> Result<ExitCode,
 fn show(Finding { part, ok, detail, remedy }: &Finding) {
     let mark = if *ok { style("✓").green() } else { style("✗").red() };
     terminal::data(format_args!(
-        "{mark} {:<8} {}",
+        "{mark} {:<9} {}",
         style(format!("{part:?}")).bold(),
         terminal::plain(detail)
     ));
     if let Some(remedy) = remedy {
-        terminal::data(format_args!("           {remedy}"));
+        terminal::data(format_args!("            {remedy}"));
     }
 }
 
@@ -127,6 +129,13 @@ async fn check_python(machine: &Machine, fix: bool) -> Checked {
             Some("Run `bottega doctor --fix`.".into()),
         ))
     }
+}
+
+fn check_document_tool(machine: &Machine) -> Checked {
+    machine.document_tool.as_ref().map(|program| program.display().to_string()).ok_or_else(|| {
+        let remedy = format!("Install `{DOCUMENT_TOOL}` in the same folder as `bottega`.");
+        ("the tool that the xlsx, pdf, docx and pptx skills use is missing".into(), Some(remedy))
+    })
 }
 
 async fn check_local_model(local: &LocalModel, fix: bool) -> Checked {

@@ -1,5 +1,6 @@
 //! `bottega run`
 
+mod agent;
 mod display;
 mod files;
 mod skills;
@@ -12,7 +13,8 @@ use std::time::Duration;
 
 use bottega_agent::conversation::{ToolCall, ToolResult, text_block};
 use bottega_agent::model::{Listener, ModelError, Response};
-use bottega_agent::tools::code_execution::{self, Container, Executed, upload_note};
+use bottega_agent::prompt::Listing;
+use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
 use bottega_agent::turn::{Driver, Stop, Turn};
 use bottega_agent::{MountedSkill, SkillCache};
 use bottega_sandbox::SharedFolder;
@@ -22,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::Format;
 use crate::failure::Failure;
-use crate::settings::{File, ModelOptions};
+use crate::settings::{File, GitOptions, ModelOptions};
 use crate::terminal;
 use display::Display;
 use files::Exchange;
@@ -35,6 +37,12 @@ pub(crate) struct Arguments {
     /// built-in ones, and all in your and the project's .claude/skills and .agents/skills]
     #[arg(long = "skill", short, value_name = "PATH|NAME")]
     skills: Vec<PathBuf>,
+    /// Try the agent that this file declares, with the skills that it names, as `apply` would make it
+    #[arg(long, short, value_name = "FILE", conflicts_with = "skills")]
+    agent: Option<PathBuf>,
+    /// The environment to give that agent [default: no packages and no network]
+    #[arg(long, value_name = "FILE", requires = "agent")]
+    environment: Option<PathBuf>,
     /// A file or folder to copy into the sandbox. May be repeated
     #[arg(long = "file", short, value_name = "PATH")]
     files: Vec<PathBuf>,
@@ -44,6 +52,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    git: GitOptions,
+    #[command(flatten)]
     model: ModelOptions,
 }
 
@@ -52,7 +62,12 @@ pub(crate) async fn run(arguments: Arguments, file: File) -> Result<ExitCode, Fa
     let cancel = super::cancelled_by_signal()?;
     super::log_to_stderr();
     let scratch = tempfile::Builder::new().prefix("bottega-run-").tempdir()?;
-    let finished = run_in(scratch.path(), &prompt, &arguments, &file, &cancel).await;
+    let finished = match &arguments.agent {
+        Some(agent) => {
+            agent::run_in(scratch.path(), &prompt, agent, &arguments, &file, &cancel).await
+        }
+        None => run_in(scratch.path(), &prompt, &arguments, &file, &cancel).await,
+    };
     // A command may have left modes and links that an ordinary removal fails on.
     SharedFolder::create(scratch.keep())?.remove()?;
     finished
@@ -88,7 +103,8 @@ async fn run_in(
     let notes = exchange.inputs().iter().map(|name| text_block(&upload_note(name)));
     request.conversation.push_user([text_block(prompt)].into_iter().chain(notes).collect());
 
-    let display = Display::new(arguments.format, model.name(), &skills);
+    let display =
+        Display::new(arguments.format, model.name(), Listing::all(SKILLS_FOLDER, &skills));
     let mut driver = RunDriver { container: &container, cancel, exchange, display };
     let stop = Turn { model: &model, limits: file.limits.turn(), cancel }
         .run(&mut request, &mut driver)
@@ -159,7 +175,7 @@ impl Driver for RunDriver<'_> {
     }
 
     async fn record(&mut self, response: &mut Response) -> Result<(), Failure> {
-        self.display.replied(response);
+        self.display.replied(response.content(), response.usage());
         Ok(())
     }
 

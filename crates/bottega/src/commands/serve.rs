@@ -6,18 +6,16 @@ use std::time::Duration;
 
 use bottega_agent::model::{DefaultService, Models};
 use bottega_local_model::{HOW_TO_CONNECT, LocalModel};
-use bottega_server::{Config, Server};
+use bottega_server::Server;
 use bottega_store::{Store, Workspace, generate_key};
 use clap::Args;
 use tokio::net::TcpListener;
 
-use crate::built_in;
 use crate::credentials::Credentials;
 use crate::failure::Failure;
-use crate::settings::{DataOptions, File, ModelOptions, given};
+use crate::settings::{DEFAULT_ADDRESS, DataOptions, File, ModelOptions, ServerOptions, given};
 use crate::terminal::{self, styled};
 
-const DEFAULT_ADDRESS: &str = "127.0.0.1:8470";
 /// Under the ten minutes after which the SDKs give up.
 const LOCAL_MODEL_PATIENCE: Duration = Duration::from_mins(4);
 
@@ -30,6 +28,8 @@ pub(crate) struct Arguments {
     #[arg(long, env = "BOTTEGA_BOOTSTRAP_KEY", value_name = "KEY", hide_env_values = true)]
     bootstrap_key: Option<String>,
     #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
     data: DataOptions,
     #[command(flatten)]
     model: ModelOptions,
@@ -39,7 +39,7 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     super::log_to_stderr();
     let stop = super::cancelled_by_signal()?;
     let (models, local) = arguments.model.models(&file, LOCAL_MODEL_PATIENCE)?;
-    let (location, machine) = (arguments.data.location(&file)?, file.machine()?);
+    let location = arguments.data.location(&file)?;
     let address = given(arguments.listen.as_ref())
         .or(given(file.listen.as_ref()))
         .unwrap_or(DEFAULT_ADDRESS.into());
@@ -49,13 +49,8 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     })?;
     let (folder, model, address) =
         (location.folder.clone(), describe(&models, local.as_ref()), listener.local_addr()?);
-    let config = Config {
-        location,
-        machine: machine.clone(),
-        models,
-        limits: file.limits,
-        built_in: built_in::skills()?,
-    };
+    let config = arguments.server.config(&file, location, models)?;
+    let machine = config.machine.clone();
     let server = Server::open(config).await?;
     let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));
     let key = bootstrap(server.store(), key, &local_url(address)).await?;

@@ -29,6 +29,12 @@ pub(crate) struct File {
     pub blob_url: Option<String>,
     pub bootstrap_key: Option<String>,
 
+    pub secret_key: Option<String>,
+    pub github_url: Option<String>,
+    pub git_hosts: Vec<String>,
+    pub url: Option<String>,
+    pub api_key: Option<Secret>,
+    pub network: bottega_server::Network,
     pub bubblewrap: Option<PathBuf>,
     pub limits: bottega_server::Limits,
     pub sandbox: bottega_sandbox::Limits,

@@ -11,7 +11,7 @@ use crate::{Machine, MountedSkill};
 /// Adds the two tools to `request`, and tells the model of its sandbox and its skills.
 pub fn equip(request: &mut Request, model: &Model, machine: &Machine, skills: &[MountedSkill]) {
     if model.is_small() {
-        return super::small::equip(request, skills);
+        return prompt::small::equip(request, SHELL, &Listing::all(SKILLS_FOLDER, skills));
     }
     let mut text = format!(
         "You have a Linux sandbox with no network. The working folder is {WORKING_FOLDER} ($INPUT_DIR): the user's \
@@ -33,7 +33,7 @@ pub fn equip(request: &mut Request, model: &Model, machine: &Machine, skills: &[
 
 /// Tells the model where a file of the user's was put.
 pub fn upload_note(name: &str) -> String {
-    format!("Attached file: {}", prompt::quote_path(&format!("{WORKING_FOLDER}/{name}")))
+    prompt::upload_note(&format!("{WORKING_FOLDER}/{name}"))
 }
 
 fn shell() -> Value {

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bottega_agent::MountedSkill;
 use bottega_agent::conversation::{ToolCall, ToolResult, joined_text, text_of};
-use bottega_agent::model::{ModelError, Response, Usage};
+use bottega_agent::model::{ModelError, Usage};
 use bottega_agent::prompt::Listing;
-use bottega_agent::tools::code_execution::SKILLS_FOLDER;
 use indicatif::{DecimalBytes, ProgressBar};
 use serde_json::{Value, json};
 
@@ -31,15 +29,15 @@ pub(super) struct Display {
 }
 
 impl Display {
-    pub(super) fn new(format: Format, model: &str, skills: &[MountedSkill]) -> Self {
-        let offered = match skills {
+    pub(super) fn new(format: Format, model: &str, skills: Vec<Listing>) -> Self {
+        let offered = match &skills[..] {
             [only] => format!("the skill {}", only.name),
             _ => terminal::count(skills.len(), "skill"),
         };
         terminal::step("Asking", terminal::one_line(&format!("{model}, with {offered}")));
         Self {
             format,
-            skills: Listing::all(SKILLS_FOLDER, skills),
+            skills,
             skills_read: Vec::new(),
             answer: String::new(),
             usage: Usage::default(),
@@ -55,8 +53,13 @@ impl Display {
     }
 
     pub(super) fn hear(&mut self, event: &Value) {
-        let text =
-            event["delta"]["text"].as_str().unwrap_or(text_of(&event["content_block"]["text"]));
+        // A model's stream has it in the first two places, and a session's in the third.
+        let places = [
+            &event["delta"]["text"],
+            &event["content_block"]["text"],
+            &event["delta"]["content"]["text"],
+        ];
+        let text = places.into_iter().find_map(Value::as_str).unwrap_or_default();
         if self.format == Format::Text && !text.is_empty() {
             self.spinner = None;
             self.is_mid_line = !text.ends_with('\n');
@@ -71,21 +74,24 @@ impl Display {
         terminal::warn(format_args!("{error}; trying again in {:.1} s", wait.as_secs_f32()));
     }
 
-    pub(super) fn replied(&mut self, response: &Response) {
+    pub(super) fn replied(&mut self, content: &[Value], usage: Usage) {
         self.settle();
-        self.usage += response.usage();
-        self.answer = joined_text(response.content());
+        self.usage += usage;
+        self.answer = joined_text(content);
     }
 
     pub(super) fn call(&mut self, call: &ToolCall) {
         self.settle();
-        let (command, path) = (text_of(&call.input["command"]), call.input["path"].as_str());
-        let (verb, subject) = match (command, path) {
-            ("view", Some(path)) => ("Reading", path),
-            ("create", Some(path)) => ("Writing", path),
-            (_, Some(path)) => ("Editing", path),
-            ("", None) => ("Calling", call.name.as_str()),
-            (command, None) => ("Running", command),
+        let field = |names: &[&str]| names.iter().find_map(|name| call.input[*name].as_str());
+        let (command, path) = (text_of(&call.input["command"]), field(&["file_path", "path"]));
+        let (verb, subject) = match (call.name.as_str(), command, path) {
+            ("glob" | "grep", ..) => ("Finding", text_of(&call.input["pattern"])),
+            ("web_fetch", ..) => ("Fetching", text_of(&call.input["url"])),
+            ("read", _, Some(path)) | (_, "view", Some(path)) => ("Reading", path),
+            ("write", _, Some(path)) | (_, "create", Some(path)) => ("Writing", path),
+            (_, _, Some(path)) => ("Editing", path),
+            (name, "", None) => ("Calling", name),
+            (_, command, None) => ("Running", command),
         };
         let read: Vec<_> =
             self.skills.iter().filter(|skill| subject.contains(&skill.location)).collect();
@@ -128,7 +134,7 @@ impl Display {
     }
 
     /// Makes way for a new line.
-    fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         self.spinner = None;
         if std::mem::take(&mut self.is_mid_line) {
             terminal::data("");

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bottega_sandbox::{FileEntry, SharedFolder};
 use bottega_server::free_name;
-use sha2::{Digest, Sha256};
+use bottega_skill::Digest;
 
 use crate::failure::Failure;
 use crate::terminal;
@@ -19,7 +19,7 @@ pub(super) struct Exchange {
     /// The name in the working folder of each file or folder that was given.
     inputs: Vec<String>,
     /// What each file of the working folder held at first.
-    originals: HashMap<String, [u8; 32]>,
+    originals: HashMap<String, Digest>,
     outputs: Vec<SharedFolder>,
 }
 
@@ -69,7 +69,7 @@ impl Exchange {
         made.sort_by_key(|(_, entry)| (entry.path.clone(), Reverse(entry.modified)));
         let (mut seen, mut delivered) = (HashSet::new(), Vec::new());
         for (folder, FileEntry { path, size, .. }) in made {
-            let digest = digest(folder.open(&path)?)?;
+            let digest = Digest::of_reader(folder.open(&path)?)?;
             let is_unchanged =
                 *folder == self.workspace && self.originals.get(&path) == Some(&digest);
             if !is_unchanged && seen.insert((path.clone(), digest)) {
@@ -86,7 +86,7 @@ impl Exchange {
         let at = |error| Failure::at(path, error);
         if !path.is_dir() {
             self.workspace.put(name, &mut File::open(path).map_err(at)?).map_err(at)?;
-            self.originals.insert(name.to_owned(), digest(self.workspace.open(name)?)?);
+            self.originals.insert(name.to_owned(), Digest::of_reader(self.workspace.open(name)?)?);
             return Ok(());
         }
         self.workspace.subfolder(name)?;
@@ -124,15 +124,5 @@ impl Exchange {
         target.push(free_name(name, |name| target.join(name).symlink_metadata().is_ok()));
         io::copy(&mut folder.open(path)?, &mut File::create_new(&target)?)?;
         Ok(target)
-    }
-}
-
-fn digest(mut file: File) -> io::Result<[u8; 32]> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.finalize().into()),
-            length => hasher.update(&buffer[..length]),
-        }
     }
 }

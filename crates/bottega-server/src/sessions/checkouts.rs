@@ -1,0 +1,100 @@
+//! Cloning a session's repositories, once, and noting their skills.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::batch::Draft;
+use super::kind;
+use super::live::Live;
+use super::resources::{Resource, Source};
+use super::state::{PRIMARY, State};
+use crate::Error;
+use crate::containers::remove_sandbox_folder;
+use crate::error::blocking;
+use crate::repositories::{CloneFailure, Cloning, Shelf, scan};
+
+/// What came of cloning.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Checkouts {
+    /// The resources that are there.
+    pub cloned: Vec<String>,
+    pub shelves: Vec<Shelf>,
+    /// The `error` of a `session.error` for each failed clone and broken skill.
+    pub faults: Vec<Value>,
+}
+
+impl Live {
+    /// Clones the repositories unless that is done. It goes on if the caller stops waiting.
+    pub(super) async fn clone_repositories(self: &Arc<Self>) -> Result<(), Error> {
+        let due = |state: &State| {
+            let repositories = state
+                .setup
+                .resources
+                .iter()
+                .filter(|resource| matches!(resource.source, Source::Repository { .. }));
+            repositories.filter(|_| state.checkouts.is_none()).cloned().collect::<Vec<_>>()
+        };
+        if self.read(due).await?.is_empty() {
+            return Ok(());
+        }
+        let live = self.clone();
+        let cloning = tokio::spawn(async move {
+            let _folders = live.folders.lock().await;
+            let (repositories, mut checkouts) = (live.read(due).await?, Checkouts::default());
+            if repositories.is_empty() {
+                return Ok(());
+            }
+            for repository in &repositories {
+                live.check_out(repository, &mut checkouts).await?;
+            }
+            live.change(move |batch| {
+                Ok(batch.emit(PRIMARY, Draft::new(kind::CLONED).notes(json!(checkouts))))
+            })
+            .await
+            .map(drop)
+        });
+        cloning.await.map_err(std::io::Error::from)?
+    }
+
+    async fn check_out(&self, resource: &Resource, checkouts: &mut Checkouts) -> Result<(), Error> {
+        let Source::Repository { url, checkout, token } = &resource.source else { return Ok(()) };
+        // A process that was stopped may have left half a clone.
+        remove_sandbox_folder(self.part(&resource.id)?.path().to_owned()).await?;
+        let (server, folder) = (&self.server, self.part(&resource.id)?);
+        let cloned = match token.as_ref().map(|token| server.secrets.unseal(token, &resource.id)) {
+            Some(None) => {
+                Err(CloneFailure::other("its token was stored under another BOTTEGA_SECRET_KEY"))
+            }
+            token => {
+                let max_bytes = server.machine.limits.disk_mib << 20;
+                Cloning {
+                    hosts: &server.git_hosts,
+                    url,
+                    token: token.flatten(),
+                    checkout: checkout.as_ref(),
+                    into: &folder,
+                    max_bytes,
+                }
+                .run()
+                .await
+            }
+        };
+        if let Err(CloneFailure { kind, message }) = cloned {
+            checkouts.faults.push(json!({"type": kind, "message": format!("cannot clone {url}: {message}"), "repository_url": url}));
+            return remove_sandbox_folder(folder.path().to_owned()).await;
+        }
+        let mount = resource.mount_path.clone();
+        let (shelves, faults) = blocking(move || {
+            scan(folder.path(), &mount).and_then(|found| folder.adopt().map(|()| found))
+        })
+        .await?;
+        checkouts.cloned.push(resource.id.clone());
+        checkouts.shelves.extend(shelves);
+        checkouts.faults.extend(
+            faults.into_iter().map(|message| json!({"type": "unknown_error", "message": message})),
+        );
+        Ok(())
+    }
+}

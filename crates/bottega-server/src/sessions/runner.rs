@@ -1,0 +1,349 @@
+//! Taking a thread through the agent loop until it ends its turn or has to wait.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bottega_agent::conversation::{ToolCall, ToolResult, text_of};
+use bottega_agent::model::{Listener, Model, ModelError, Request, Response};
+use bottega_agent::tools::toolset::Tool;
+use bottega_agent::turn::{Driver, Stop, Turn, TurnLimits};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::batch::{Batch, Draft};
+use super::kind;
+use super::live::Live;
+use super::prompt::Briefing;
+use super::reply::{Previewed, mend_calls};
+use super::thread::{Call, Need, Thread};
+use super::workplace::Workplace;
+use crate::Error;
+
+const CUT_OFF: &str = "The server was restarted while this call ran, so it may have been done in part or in whole. It \
+                       was not run again. Files are as it left them, and the shell is new. Check before you repeat it.";
+
+/// Why a turn stops before the model has finished.
+pub(super) enum Halt {
+    Interrupted,
+    /// With the API's type for it.
+    Limit(&'static str, String),
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// Starts a runner for a thread, and gives what stops it.
+pub(super) fn start(live: Arc<Live>, thread: usize) -> CancellationToken {
+    let cancel = CancellationToken::new();
+    tokio::spawn(Seat { live, thread, cancel: cancel.clone() }.occupy());
+    cancel
+}
+
+/// The right to work on a thread, which ends with an interrupt.
+#[derive(Clone)]
+pub(super) struct Seat {
+    pub live: Arc<Live>,
+    pub thread: usize,
+    cancel: CancellationToken,
+}
+
+impl Seat {
+    async fn occupy(self) {
+        // A task of its own, so that even a panic ends the turn and frees the thread.
+        let worked = tokio::spawn(self.clone().work()).await;
+        let failure = match worked.unwrap_or_else(|panic| Err(std::io::Error::from(panic).into())) {
+            Ok(Left::Already) => return,
+            Ok(Left::NotYet) | Err(Halt::Interrupted) => None,
+            Err(Halt::Limit(kind, message)) => {
+                Some((json!({"type": kind, "message": message}), false))
+            }
+            Err(Halt::Failed(error)) => Some(self.describe(&error)),
+        };
+        if let Err(error) = self.live.keep_outputs().await {
+            tracing::warn!(session.id = self.live.id, %error, "cannot keep a session's outputs");
+        }
+        // Until this is stored the session stays running, so it outlasts a database that is away.
+        while let Err(error) = self.leave(failure.clone()).await {
+            if matches!(error, Error::Store(bottega_store::Error::NotFound { .. })) {
+                return;
+            }
+            tracing::error!(session.id = self.live.id, %error, "cannot end a turn");
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    async fn leave(&self, failure: Option<(Value, bool)>) -> Result<(), Error> {
+        let Self { thread, cancel, .. } = self.clone();
+        let leaving = self.live.change(move |batch| {
+            if let Some((error, was_refused)) = failure.filter(|_| !cancel.is_cancelled()) {
+                batch.abandon_request(thread, false);
+                batch.emit(thread, Draft::error(error.clone(), "exhausted"));
+                batch.cut_turn_short(
+                    thread,
+                    "retries_exhausted",
+                    &format!("This failed: {}", text_of(&error["message"])),
+                    was_refused,
+                );
+            }
+            batch.busy.remove(&thread);
+            Ok(())
+        });
+        leaving.await
+    }
+
+    /// The `error` of a `session.error`, and whether the model's service refused what it was sent.
+    fn describe(&self, error: &Error) -> (Value, bool) {
+        let message = match error {
+            Error::Model(error) => {
+                return (
+                    describe_model_error(error),
+                    matches!(error, ModelError::Refused { status: 400 | 413, .. }),
+                );
+            }
+            Error::Invalid(message) => message,
+            error => {
+                tracing::error!(session.id = self.live.id, "{error}");
+                "the server failed; its log gives the cause under this session's id"
+            }
+        };
+        (json!({"type": "unknown_error", "message": message}), false)
+    }
+
+    /// Changes the session, unless the thread was interrupted first.
+    pub(super) async fn change(
+        &self,
+        edit: impl FnOnce(&mut Batch, usize) + Send + 'static,
+    ) -> Result<(), Halt> {
+        let Self { thread, cancel, .. } = self.clone();
+        let changed = self
+            .live
+            .change(move |batch| Ok((!cancel.is_cancelled()).then(|| edit(batch, thread))));
+        changed.await?.ok_or(Halt::Interrupted)
+    }
+
+    pub(super) async fn read<T>(&self, look: impl FnOnce(&Thread) -> T) -> Result<T, Error> {
+        self.live.read(|state| look(&state.threads[self.thread])).await
+    }
+
+    pub(super) async fn unless_interrupted<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Halt> {
+        self.cancel.run_until_cancelled(work).await.ok_or(Halt::Interrupted)
+    }
+
+    async fn work(self) -> Result<Left, Halt> {
+        let workplace = self.unless_interrupted(self.live.open_workplace()).await??;
+        let briefing =
+            self.live.read(|state| Briefing::new(state, self.thread, &workplace)).await?;
+        let model = self
+            .unless_interrupted(self.live.server.models.resolve(&briefing.agent.persona.model.id))
+            .await??;
+        let (thread_id, blank) = (
+            self.read(|thread| thread.id.clone()).await?,
+            briefing.request(&model, &self.live.server.machine),
+        );
+        let mut runner = Runner {
+            seat: self,
+            thread_id,
+            workplace,
+            briefing,
+            model,
+            blank,
+            previewed: Previewed::default(),
+            is_retrying: false,
+            left: Left::NotYet,
+        };
+        runner.run().await?;
+        Ok(runner.left)
+    }
+}
+
+/// Whether the runner gave up its seat along with its last reply.
+enum Left {
+    Already,
+    NotYet,
+}
+
+pub(super) struct Runner {
+    pub seat: Seat,
+    thread_id: String,
+    pub workplace: Arc<Workplace>,
+    pub briefing: Briefing,
+    pub model: Model,
+    /// The request without its conversation.
+    blank: Request,
+    previewed: Previewed,
+    is_retrying: bool,
+    left: Left,
+}
+
+impl Runner {
+    async fn run(&mut self) -> Result<(), Halt> {
+        let (model, cancel, limits) =
+            (self.model.clone(), self.seat.cancel.clone(), self.seat.live.server.limits.turn());
+        let beyond = |setting| {
+            Err(Halt::Limit(
+                "tool_use_limit_reached_error",
+                format!("the turn reached `limits.{setting}` of the server's bottega.toml"),
+            ))
+        };
+        loop {
+            let (conversation, spent) =
+                self.seat.read(|thread| (thread.conversation.clone(), thread.turn)).await?;
+            let spent = spent.ok_or(Halt::Interrupted)?;
+            let limits = TurnLimits {
+                steps: limits.steps.saturating_sub(spent.steps),
+                tokens: limits.tokens.saturating_sub(spent.tokens),
+            };
+            let mut request = Request { conversation, ..self.blank.clone() };
+            match (Turn { model: &model, limits, cancel: &cancel }).run(&mut request, self).await {
+                Err(Halt::Failed(Error::Model(error))) if error.is_context_overflow() => {
+                    self.compact_after_refusal(&error).await?
+                }
+                Ok(Stop::StepLimit) => return beyond("turn_steps"),
+                Ok(Stop::TokenLimit) => return beyond("turn_tokens"),
+                stop => return stop.map(drop),
+            }
+        }
+    }
+
+    async fn start_request(&mut self) -> Result<(), Halt> {
+        (self.previewed, self.is_retrying) = (Previewed::default(), false);
+        self.seat
+            .change(|batch, thread| drop(batch.emit(thread, Draft::new(kind::REQUEST_START))))
+            .await
+    }
+
+    async fn execute(&self, call: Call) -> Result<ToolResult, Halt> {
+        let tool = Tool::named(&call.call.name)
+            .filter(|tool| self.briefing.agent.persona.tools.offers(*tool));
+        let mut result = match tool {
+            _ if call.need == Need::Finishing => ToolResult::error(CUT_OFF),
+            None => ToolResult::error("This tool has been disabled."),
+            Some(tool) => {
+                if !tool.is_repeatable() {
+                    let started =
+                        Draft::new(kind::CALL_STARTED).notes(json!({"call": call.event_id}));
+                    self.seat.change(|batch, thread| drop(batch.emit(thread, started))).await?;
+                }
+                self.seat
+                    .unless_interrupted(tool.execute(
+                        &call.call.input,
+                        &self.workplace.workbench,
+                        &self.briefing.web,
+                    ))
+                    .await?
+            }
+        };
+        let mut shelves = Vec::new();
+        if tool == Some(Tool::Read) && !result.is_error {
+            let opened = self.seat.read(|thread| thread.opened_shelves.clone()).await?;
+            shelves = self.briefing.announce_nested_skills(
+                text_of(&call.call.input["file_path"]),
+                &opened,
+                &mut result,
+            );
+        }
+        let stored = result.clone();
+        self.seat
+            .change(move |batch, thread| {
+                batch.answer(thread, &call, stored, json!({"shelves": shelves}))
+            })
+            .await?;
+        Ok(result)
+    }
+}
+
+// A failure to store these is met again, and reported, when the reply is recorded.
+impl Listener for Runner {
+    async fn event(&mut self, event: &Value) {
+        if self.is_retrying {
+            let _ = self.start_request().await;
+        }
+        self.previewed.hear(event, &self.thread_id, &self.seat.live.followers);
+    }
+
+    async fn may_retry(&mut self, error: &ModelError, _: Duration) -> bool {
+        self.is_retrying = true;
+        let error = Draft::error(describe_model_error(error), "retrying");
+        let noted = self.seat.change(|batch, thread| {
+            batch.abandon_request(thread, true);
+            batch.emit(thread, error);
+        });
+        noted.await.is_ok()
+    }
+}
+
+impl Driver for Runner {
+    type Error = Halt;
+
+    /// The conversation comes from the log each time, so that a restart cannot change what the model sees.
+    async fn prepare(&mut self, request: &mut Request) -> Result<(), Halt> {
+        self.compact_if_due().await?;
+        self.start_request().await?;
+        let instructions;
+        (request.conversation, instructions) = self
+            .seat
+            .read(|thread| (thread.conversation.clone(), thread.instructions.join("\n\n")))
+            .await?;
+        if !instructions.is_empty() {
+            request.parameters.clone_from(&self.blank.parameters);
+            request.add_system(&instructions);
+        }
+        Ok(())
+    }
+
+    async fn record(&mut self, response: &mut Response) -> Result<(), Halt> {
+        mend_calls(response);
+        let is_last = !response.content().iter().any(|block| block["type"] == "tool_use");
+        if is_last {
+            self.seat.live.keep_outputs().await?;
+        }
+        let (response, previewed) = (response.clone(), std::mem::take(&mut self.previewed));
+        let recording = self.seat.change(move |batch, thread| {
+            batch.record_reply(thread, &response, previewed);
+            if is_last {
+                batch.busy.remove(&thread);
+            }
+        });
+        recording.await?;
+        self.left = if is_last { Left::Already } else { Left::NotYet };
+        Ok(())
+    }
+
+    async fn answer(
+        &mut self,
+        call: &ToolCall,
+        _: &[ToolCall],
+    ) -> Result<Option<ToolResult>, Halt> {
+        match self
+            .seat
+            .read(|thread| thread.calls.iter().find(|open| open.call.id == call.id).cloned())
+            .await?
+        {
+            Some(call) if matches!(call.need, Need::Running | Need::Finishing) => {
+                self.execute(call).await.map(Some)
+            }
+            Some(_) => Ok(None),
+            // Someone else has answered it, and `prepare` brings that answer.
+            None => Ok(Some(ToolResult::text(""))),
+        }
+    }
+}
+
+fn describe_model_error(error: &ModelError) -> Value {
+    let kind = match error {
+        ModelError::Refused { status: 402, .. } => "billing_error",
+        ModelError::Refused { status: 429, .. } => "model_rate_limited_error",
+        ModelError::Refused { status: 503 | 529, .. } | ModelError::StillStarting(_) => {
+            "model_overloaded_error"
+        }
+        _ => "model_request_failed_error",
+    };
+    json!({"type": kind, "message": error.to_string()})
+}

@@ -1,0 +1,172 @@
+//! A session's folders, and the sandbox over them.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bottega_agent::tools::explain;
+use bottega_agent::{MountedSkill, SkillFolder, Workbench};
+use bottega_sandbox::{Egress, Hosts, Mount, SharedFolder, Spec};
+
+use super::live::Live;
+use super::resources::{Resource, Source};
+use super::setup::Setup;
+use crate::error::invalid;
+use crate::skills::mounted;
+use crate::{Error, Server};
+
+/// Within the data folder.
+pub(super) const FOLDER: &str = "sessions";
+pub(super) const WORKING_FOLDER: &str = "/workspace";
+pub(super) const UPLOADS: &str = "/mnt/session/uploads";
+pub(super) const OUTPUTS: &str = "/mnt/session/outputs";
+const SKILLS: &str = "/workspace/skills";
+/// For when a repository is where the skills would be.
+const SKILLS_ELSEWHERE: &str = "/mnt/session/skills";
+
+pub(super) struct Workplace {
+    pub workbench: Workbench,
+    pub egress: Egress,
+    /// The attached skills of all agents, each with its version's identifier.
+    pub skills: Vec<(String, MountedSkill)>,
+    pub skills_folder: &'static str,
+    _unpacked: Option<SkillFolder>,
+}
+
+impl Server {
+    /// A session's outputs and its working folder, for a caller in the same process.
+    pub fn session_folders(&self, id: &str) -> io::Result<[SharedFolder; 2]> {
+        Ok([self.session_part(id, "outputs")?, self.session_part(id, "workspace")?])
+    }
+
+    fn session_part(&self, id: &str, name: &str) -> io::Result<SharedFolder> {
+        let folder = self.folder.join(FOLDER).join(id);
+        std::fs::create_dir_all(&folder)?;
+        SharedFolder::create(folder.join(name))
+    }
+}
+
+impl Live {
+    pub(super) fn folder(&self) -> PathBuf {
+        self.server.folder.join(FOLDER).join(&self.id)
+    }
+
+    /// One of the session's folders, made if it is missing.
+    pub(super) fn part(&self, name: &str) -> io::Result<SharedFolder> {
+        self.server.session_part(&self.id, name)
+    }
+
+    pub(super) fn uploads(&self) -> io::Result<SharedFolder> {
+        self.part("uploads")
+    }
+
+    pub(super) fn outputs(&self) -> io::Result<SharedFolder> {
+        self.part("outputs")
+    }
+
+    /// The workplace, with everything in it that the session was given. Its sandbox starts later.
+    pub(super) async fn open_workplace(self: &Arc<Self>) -> Result<Arc<Workplace>, Error> {
+        self.clone_repositories().await?;
+        self.copy_uploads().await?;
+        let mut slot = self.workplace.lock().await;
+        if let Some(workplace) = &*slot {
+            return Ok(workplace.clone());
+        }
+        let (setup, checkouts) = self
+            .read(|state| (state.setup.clone(), state.checkouts.clone().unwrap_or_default()))
+            .await?;
+        let cloned: Vec<_> = setup
+            .resources
+            .iter()
+            .filter(|resource| checkouts.cloned.contains(&resource.id))
+            .collect();
+        Ok(slot.insert(Arc::new(self.build_workplace(&setup, &cloned).await?)).clone())
+    }
+
+    async fn build_workplace(
+        &self,
+        setup: &Setup,
+        repositories: &[&Resource],
+    ) -> Result<Workplace, Error> {
+        let (server, machine) = (&self.server, &self.server.machine);
+        let egress = server.egress(&setup.environment)?;
+        let mut spec = Spec {
+            mounts: vec![
+                Mount::shared_read_only(&self.uploads()?, UPLOADS),
+                Mount::writable(&self.outputs()?, OUTPUTS),
+            ],
+            working_folder: WORKING_FOLDER.into(),
+            env: vec![("INPUT_DIR".into(), UPLOADS.into()), ("OUTPUT_DIR".into(), OUTPUTS.into())],
+            network: (egress.hosts != Hosts::default()).then(|| egress.clone()),
+            ..Spec::default()
+        };
+        for repository in repositories {
+            spec.mounts.push(Mount::writable(&self.part(&repository.id)?, &repository.mount_path));
+        }
+        if repositories.iter().all(|repository| repository.mount_path != WORKING_FOLDER) {
+            spec.mounts.push(Mount::writable(&self.part("workspace")?, WORKING_FOLDER));
+        }
+
+        let versions = server
+            .store
+            .session_skills(&server.store.session_get(&self.owner, &self.id).await?)
+            .await?;
+        let is_in_the_way =
+            |path: &str| path == WORKING_FOLDER || std::path::Path::new(path).starts_with(SKILLS);
+        let skills_folder =
+            if repositories.iter().any(|repository| is_in_the_way(&repository.mount_path)) {
+                SKILLS_ELSEWHERE
+            } else {
+                SKILLS
+            };
+        let unpacked =
+            if versions.is_empty() { None } else { Some(server.skill_folder(&versions).await?) };
+        spec.mounts
+            .extend(unpacked.iter().map(|folder| Mount::read_only(folder.path(), skills_folder)));
+
+        if spec.network.is_some() {
+            machine.host.share_mirrors(&mut spec);
+        }
+        match setup
+            .environment
+            .packages
+            .install(&machine.host, &machine.python, &machine.cache)
+            .await
+        {
+            Ok(packages) => packages.apply(&mut spec),
+            Err(error) => {
+                return invalid(format!(
+                    "the environment's packages cannot be installed: {}",
+                    explain(&error)
+                ));
+            }
+        }
+        let skills =
+            versions.iter().map(|version| version.id.clone()).zip(mounted(&versions)).collect();
+        Ok(Workplace {
+            workbench: Workbench::new(machine.clone(), spec),
+            egress,
+            skills,
+            skills_folder,
+            _unpacked: unpacked,
+        })
+    }
+
+    /// Puts each file resource in its place, unless it is there.
+    pub(super) async fn copy_uploads(&self) -> Result<(), Error> {
+        let _folders = self.folders.lock().await;
+        for resource in &self.read(|state| state.setup.clone()).await?.resources {
+            let Source::File { file_id } = &resource.source else { continue };
+            let file = match self.server.store.file_get(&self.owner, file_id).await {
+                // The client has deleted the session's copy.
+                Err(bottega_store::Error::NotFound { .. }) => continue,
+                file => file?,
+            };
+            let (uploads, path) = (self.uploads()?, resource.path_in_uploads());
+            if !uploads.path().join(path).metadata().is_ok_and(|found| found.len() == file.size) {
+                self.server.copy_into(&file, &uploads, path).await?;
+            }
+        }
+        Ok(())
+    }
+}
