@@ -4,6 +4,7 @@ import pytest
 
 from support.model import ScriptedModel
 from support.program import Program
+from support.servers import GitHost
 
 for name in list(os.environ):
     if name.startswith("ANTHROPIC_"):
@@ -35,3 +36,11 @@ def bottega(tmp_path, model):
 @pytest.fixture
 def server(bottega):
     return bottega.serve()
+
+
+@pytest.fixture
+def github(bottega, tmp_path):
+    """Stands in for github.com. Ask for it before `server`."""
+    with GitHost(tmp_path / "github") as host:
+        bottega.environment["BOTTEGA_GITHUB_URL"] = host.url
+        yield host

@@ -10,7 +10,7 @@ from anthropic.lib import files_from_dir
 
 from support.messages import request
 from support.model import shell, text, view
-from support.program import IS_OLDEST_SDK, KEY, ROOT, skill_files, write_files
+from support.program import IS_OLDEST_SDK, KEY, ROOT, manifest, skill_files, write_files
 
 # An upload carries no modes, so only the first line can make this run.
 SCRIPT = '#!/bin/sh\n# SCRIPT-SOURCE\ntr a-z A-Z < "$1" > "$OUTPUT_DIR/loud.txt"\necho shouted\n'
@@ -129,7 +129,8 @@ def test_files_models_and_plain_messages(server, model):
 
 
 @pytest.mark.parametrize("suite", sorted(p.name for p in ROOT.glob("tests/typescript/*.test.ts")))
-def test_the_typescript_sdk(bottega, server, model, suite):
+def test_the_typescript_sdk(bottega, github, server, model, suite):
+    github.commit("acme/tools", {".claude/skills/deploy/SKILL.md": manifest("deploy")})
     variables = {"BOTTEGA_URL": server.url, "BOTTEGA_API_KEY": KEY, "MODEL_URL": model.url}
     finished = subprocess.run(
         ["node", "--import", "tsx", "--test", suite],

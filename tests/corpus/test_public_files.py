@@ -9,7 +9,7 @@ from support.pdf import extract_with_the_example_skill
 
 @pytest.fixture
 def corpus(request):
-    return Path(request.config.getoption("--shared")) / "corpus"
+    return Path(request.config.getoption("--shared")).resolve() / "corpus"
 
 
 def test_the_pdf_skill_reads_a_court_transcript(bottega, model, corpus):

@@ -1,5 +1,6 @@
 """The real `bottega` program, with a home and a data folder of its own."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -44,6 +45,19 @@ class Program:
             "BOTTEGA_MODEL_KEY": MODEL_KEY,
             "BOTTEGA_BOOTSTRAP_KEY": KEY,
         }
+
+    def mirrors(self):
+        """The variables by which pip and npm find this machine's registries."""
+        prefixes = ("PIP_", "NPM_CONFIG_", "SSL_CERT_", "NODE_EXTRA_CA_", "REQUESTS_CA_")
+        found = {
+            name: value
+            for name, value in os.environ.items()
+            if name.upper().startswith(prefixes) or name.upper().endswith("_PROXY")
+        }
+        for name in (".npmrc", ".config/pip/pip.conf", ".pip/pip.conf"):
+            if (Path.home() / name).exists():
+                write_files(self.home, {name: (Path.home() / name).read_bytes()})
+        return found
 
     def configure(self, toml):
         self.config.write_text(toml)
@@ -97,6 +111,14 @@ class Server:
 
     def log(self):
         return self.log_path.read_text()
+
+    def descendants(self, process=None):
+        """The folder in /proc of each process that the server has started."""
+        tasks = (process or Path(f"/proc/{self.process.pid}")).glob("task/*/children")
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for pid in [pid for task in tasks for pid in task.read_text().split()]:
+                yield Path("/proc", pid)
+                yield from self.descendants(Path("/proc", pid))
 
     def kill(self):
         self.process.kill()

@@ -111,8 +111,11 @@ mod tests {
     #[tokio::test]
     async fn resumes_checks_and_tells_a_missing_file_apart() {
         let (base, folder) = (serve().await, tempfile::tempdir().unwrap());
-        let (url, path, sha256) =
-            (format!("{base}/file"), folder.path().join("file"), hex::encode(Sha256::digest(BODY)));
+        let (url, path, sha256) = (
+            format!("{base}/file"),
+            folder.path().join("file"),
+            Digest::of_reader(BODY.as_bytes()).unwrap().to_string(),
+        );
 
         let error = download(&url, &path, Some(&sha256)).await.unwrap_err();
         assert!(error.to_string().contains("SHA-256"), "{error}");

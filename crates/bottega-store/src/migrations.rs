@@ -25,7 +25,7 @@ pub(crate) async fn apply(database: &Database) -> Result<(), Error> {
                 Database::Sqlite(_) => transaction.run_script(script).await?,
                 // Identifiers must sort by their bytes, whatever the database's locale.
                 Database::Postgres(_) => {
-                    transaction.run_script(&script.replace(" TEXT", " TEXT COLLATE \"C\"")).await?
+                    transaction.run_script(&script.replace(" TEXT", " TEXT COLLATE \"C\"")).await?;
                 }
             }
             transaction.run(query!("INSERT INTO migrations (version) VALUES (?)", known)).await?;

@@ -225,10 +225,10 @@ impl Model {
                 match (&mut translator, data.trim()) {
                     (_, "") => {}
                     (translator, "[DONE]") => {
-                        translator.iter_mut().for_each(openai::Translator::done)
+                        translator.iter_mut().for_each(openai::Translator::done);
                     }
                     (Some(translator), data) => {
-                        reply.hear(translator.translate(&parse(data.as_bytes())?)).await
+                        reply.hear(translator.translate(&parse(data.as_bytes())?)).await;
                     }
                     (None, data) => reply.hear([parse(data.as_bytes())?]).await,
                 }
@@ -241,7 +241,7 @@ impl Model {
                     reply.hear(translator.translate(&whole)).await;
                 }
                 None if whole["content"].is_array() => {
-                    reply.hear(Response(whole).into_events()).await
+                    reply.hear(Response(whole).into_events()).await;
                 }
                 _ => return Err(ModelError::Malformed("a reply that is not a message".into())),
             }

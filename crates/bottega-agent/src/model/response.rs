@@ -143,7 +143,7 @@ impl Accumulator {
                 self.add_usage(&event["message"]["usage"]);
             }
             "content_block_start" => {
-                merge(&mut self.blocks.entry(index).or_default().fields, &event["content_block"])
+                merge(&mut self.blocks.entry(index).or_default().fields, &event["content_block"]);
             }
             "content_block_delta" => {
                 if let Some(block) = self.blocks.get_mut(&index) {

@@ -150,7 +150,7 @@ impl Server {
             };
             match self.usable_agent(actor, &id, version).await {
                 Ok((agent, definition)) if definition.roster.is_none() => {
-                    members.push(Member::Other { id, version: agent.version })
+                    members.push(Member::Other { id, version: agent.version });
                 }
                 Ok(_) => {
                     return invalid(format!(

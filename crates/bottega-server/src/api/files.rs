@@ -113,7 +113,7 @@ async fn upload_file(
             }
             "expires_in_seconds" => match field_text(field).await?.trim().parse() {
                 Ok(seconds) if LIFETIME_SECONDS.contains(&seconds) => {
-                    new.lifetime = Some(Duration::from_secs(seconds))
+                    new.lifetime = Some(Duration::from_secs(seconds));
                 }
                 _ => {
                     return invalid(

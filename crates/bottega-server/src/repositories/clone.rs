@@ -90,11 +90,11 @@ impl Cloning<'_> {
         else {
             return Ok(());
         };
-        let check_out = ["checkout", "--quiet", wanted, "--"];
+        let switch = ["checkout", "--quiet", wanted, "--"];
         // A commit that no branch leads to, such as a pull request's, has to be asked for.
-        let is_there = git(&check_out).await.is_ok()
+        let is_there = git(&switch).await.is_ok()
             || (git(&["fetch", "--quiet", "origin", wanted]).await.is_ok()
-                && git(&check_out).await.is_ok());
+                && git(&switch).await.is_ok());
         is_there.then_some(()).ok_or_else(|| CloneFailure {
             kind: "repository_checkout_error",
             message: format!("`{wanted}` cannot be checked out"),

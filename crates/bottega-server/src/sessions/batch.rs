@@ -114,7 +114,7 @@ impl Batch<'_> {
     /// Closes a call with a result that the server made.
     pub(super) fn answer(&mut self, thread: usize, call: &Call, result: ToolResult, notes: Value) {
         let is_hidden =
-            call.is_custom || matches!(call.call.name.as_str(), LIST_AGENTS | SEND_TO_AGENT);
+            call.is_custom || matches!(call.asked.name.as_str(), LIST_AGENTS | SEND_TO_AGENT);
         let draft = Draft::new(kind::TOOL_RESULT)
             .field("tool_use_id", &*call.event_id)
             .field("content", result.content);

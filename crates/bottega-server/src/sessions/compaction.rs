@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::batch::Draft;
 use super::kind;
 use super::runner::{Halt, Runner};
+use super::thread::Thread;
 
 const ASK_FOR_SUMMARY: &str = "You summarize a transcript of an agent's work, so that the agent can go on from your summary \
     alone. Give what the user asked for and ruled out, what has been done and found, the files that matter, and what is left \
@@ -35,9 +36,7 @@ impl Runner {
     pub(super) async fn compact_after_refusal(&self, error: &ModelError) -> Result<(), Halt> {
         if self
             .seat
-            .read(|thread| {
-                thread.context.is_freshly_compacted || thread.conversation.messages().count() < 2
-            })
+            .read(|thread| thread.context.is_freshly_compacted || holds_only_task(thread))
             .await?
         {
             return Err(Halt::Limit(
@@ -105,7 +104,7 @@ impl Runner {
         let notes = json!({"content": content, "skills": in_use, "usage": summary.usage()});
         self.seat
             .change(|batch, thread| {
-                drop(batch.emit(thread, Draft::new(kind::COMPACTED).notes(notes)))
+                drop(batch.emit(thread, Draft::new(kind::COMPACTED).notes(notes)));
             })
             .await
     }
@@ -129,6 +128,10 @@ impl Runner {
             }
         }
     }
+}
+
+fn holds_only_task(thread: &Thread) -> bool {
+    thread.conversation.messages().flat_map(blocks).count() <= thread.task.len()
 }
 
 fn transcript(conversation: &Conversation) -> String {

@@ -46,7 +46,7 @@ pub(super) fn definitions() -> Vec<Value> {
 impl Batch<'_> {
     /// Answers a call to one of the two tools, or leaves it waiting for a thread's reply.
     pub(super) fn delegate(&mut self, call: &Call) {
-        if call.call.name == LIST_AGENTS {
+        if call.asked.name == LIST_AGENTS {
             let roster = ToolResult::text(&self.describe_roster().to_string());
             self.answer(PRIMARY, call, roster, json!({}));
         } else if let Err(fault) = self.send_errand(call) {
@@ -67,14 +67,17 @@ impl Batch<'_> {
         if waiting.is_empty() || thread.turn.is_some() || self.activity(child) != Status::Idle {
             return;
         }
-        let words =
-            if thread.last_words.trim().is_empty() { "(no reply)" } else { &thread.last_words };
+        let words = if thread.last_words.trim().is_empty() {
+            "(no reply)".to_owned()
+        } else {
+            thread.last_words.clone()
+        };
         let is_error = thread.stop_reason["type"] != "end_turn";
         let result = ToolResult {
             is_error,
             ..ToolResult::text(&format!("{words}\n\n[From thread {}]", thread.id))
         };
-        self.pass_message(child, PRIMARY, &words.to_owned(), json!({}));
+        self.pass_message(child, PRIMARY, &words, json!({}));
         for call in waiting {
             self.answer(PRIMARY, &call, result.clone(), json!({}));
         }
@@ -96,7 +99,7 @@ impl Batch<'_> {
     }
 
     fn send_errand(&mut self, call: &Call) -> Result<(), String> {
-        let Errand { agent, thread_id, message } = Errand::deserialize(&call.call.input)
+        let Errand { agent, thread_id, message } = Errand::deserialize(&call.asked.input)
             .map_err(|error| format!("Invalid input: {error}."))?;
         let child = match (thread_id.filter(|id| !id.is_empty()), agent) {
             _ if message.trim().is_empty() => return Err("The message is empty.".into()),

@@ -137,7 +137,7 @@ impl Seat {
     }
 
     async fn work(self) -> Result<Left, Halt> {
-        let workplace = self.unless_interrupted(self.live.open_workplace()).await??;
+        let workplace = self.unless_interrupted(Box::pin(self.live.open_workplace())).await??;
         let briefing =
             self.live.read(|state| Briefing::new(state, self.thread, &workplace)).await?;
         let model = self
@@ -203,7 +203,7 @@ impl Runner {
             let mut request = Request { conversation, ..self.blank.clone() };
             match (Turn { model: &model, limits, cancel: &cancel }).run(&mut request, self).await {
                 Err(Halt::Failed(Error::Model(error))) if error.is_context_overflow() => {
-                    self.compact_after_refusal(&error).await?
+                    self.compact_after_refusal(&error).await?;
                 }
                 Ok(Stop::StepLimit) => return beyond("turn_steps"),
                 Ok(Stop::TokenLimit) => return beyond("turn_tokens"),
@@ -220,7 +220,7 @@ impl Runner {
     }
 
     async fn execute(&self, call: Call) -> Result<ToolResult, Halt> {
-        let tool = Tool::named(&call.call.name)
+        let tool = Tool::named(&call.asked.name)
             .filter(|tool| self.briefing.agent.persona.tools.offers(*tool));
         let mut result = match tool {
             _ if call.need == Need::Finishing => ToolResult::error(CUT_OFF),
@@ -233,7 +233,7 @@ impl Runner {
                 }
                 self.seat
                     .unless_interrupted(tool.execute(
-                        &call.call.input,
+                        &call.asked.input,
                         &self.workplace.workbench,
                         &self.briefing.web,
                     ))
@@ -244,7 +244,7 @@ impl Runner {
         if tool == Some(Tool::Read) && !result.is_error {
             let opened = self.seat.read(|thread| thread.opened_shelves.clone()).await?;
             shelves = self.briefing.announce_nested_skills(
-                text_of(&call.call.input["file_path"]),
+                text_of(&call.asked.input["file_path"]),
                 &opened,
                 &mut result,
             );
@@ -252,7 +252,7 @@ impl Runner {
         let stored = result.clone();
         self.seat
             .change(move |batch, thread| {
-                batch.answer(thread, &call, stored, json!({"shelves": shelves}))
+                batch.answer(thread, &call, stored, json!({"shelves": shelves}));
             })
             .await?;
         Ok(result)
@@ -323,7 +323,7 @@ impl Driver for Runner {
     ) -> Result<Option<ToolResult>, Halt> {
         match self
             .seat
-            .read(|thread| thread.calls.iter().find(|open| open.call.id == call.id).cloned())
+            .read(|thread| thread.calls.iter().find(|open| open.asked.id == call.id).cloned())
             .await?
         {
             Some(call) if matches!(call.need, Need::Running | Need::Finishing) => {

@@ -18,7 +18,7 @@ const MEDIA_WITHDRAWN: &str =
 pub(super) struct Call {
     /// What clients know it by.
     pub event_id: String,
-    pub call: ToolCall,
+    pub asked: ToolCall,
     pub is_custom: bool,
     pub need: Need,
 }
@@ -139,7 +139,7 @@ impl Thread {
         match event.kind.as_str() {
             kind::USER_MESSAGE => self.queue.push((event.place, content())),
             kind::MESSAGE_RECEIVED if self.member.is_some() => {
-                self.queue.push((event.place, content()))
+                self.queue.push((event.place, content()));
             }
             kind::SYSTEM_MESSAGE => self.instructions.push(joined_text(&content())),
             kind::TURN_STARTED => {
@@ -149,7 +149,7 @@ impl Thread {
             }
             kind::TURN_ENDED => self.end_turn(notes),
             kind::REQUEST_START => {
-                (self.request, self.is_waiting_to_retry) = (Some(event.id.clone()), false)
+                (self.request, self.is_waiting_to_retry) = (Some(event.id.clone()), false);
             }
             kind::REQUEST_END => {
                 (self.request, self.is_waiting_to_retry) = (None, notes["will_retry"] == true);
@@ -222,7 +222,7 @@ impl Thread {
             name: text_of(&fields["name"]).into(),
             input: fields["input"].clone(),
         };
-        self.calls.push(Call { event_id: id.clone(), call, is_custom, need });
+        self.calls.push(Call { event_id: id.clone(), asked: call, is_custom, need });
     }
 
     fn advance(&mut self, event_id: &Value, next: impl Fn(&Call) -> Need) {
@@ -239,7 +239,7 @@ impl Thread {
             if result.content.is_empty() {
                 result.content = ToolResult::text("").content;
             }
-            self.conversation.add_result(&self.calls.remove(place).call.id, result);
+            self.conversation.add_result(&self.calls.remove(place).asked.id, result);
         }
     }
 }

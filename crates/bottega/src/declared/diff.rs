@@ -56,7 +56,7 @@ fn compare(place: &str, wanted: &Value, found: &Value, lines: &mut Vec<String>) 
             compare(place, wanted, fields.get("id").unwrap_or(&found["type"]), lines);
         }
         (Value::String(key), Value::Object(_)) => {
-            lines.push(format!("{place}: the new version of {key}"))
+            lines.push(format!("{place}: the new version of {key}"));
         }
         _ if wanted == found || (is_empty(wanted) && is_default(place, found)) => {}
         _ => lines.push(format!("{place}: {} → {}", brief(found, wanted), brief(wanted, found))),

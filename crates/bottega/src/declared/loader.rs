@@ -45,9 +45,9 @@ impl<'a> Loader<'a> {
     pub(crate) fn add(&mut self, path: &Path) -> Result<(), Failure> {
         for path in expand(&std::env::current_dir()?, &path.to_string_lossy())? {
             if path.is_dir() && !is_skill(&path) {
-                self.walk(&path)?
+                self.walk(&path)?;
             } else {
-                drop(self.load(&path)?)
+                drop(self.load(&path)?);
             }
         }
         Ok(())

@@ -21,7 +21,7 @@ pub(in crate::model) fn body(
         match name.as_str() {
             // OpenAI's own newer models refuse the name that every other service expects.
             "max_tokens" if url.host_str() == Some("api.openai.com") => {
-                body["max_completion_tokens"] = value.clone()
+                body["max_completion_tokens"] = value.clone();
             }
             "stop_sequences" => body["stop"] = value.clone(),
             "tools" if !items_of(value).is_empty() => {
@@ -44,7 +44,7 @@ pub(in crate::model) fn body(
         match &message["content"] {
             Value::String(text) => messages.push(json!({"role": message["role"], "content": text})),
             _ if message["role"] == "assistant" => {
-                messages.push(assistant_message(blocks(message)))
+                messages.push(assistant_message(blocks(message)));
             }
             _ => push_user_messages(&mut messages, message)?,
         }

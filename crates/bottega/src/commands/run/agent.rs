@@ -196,7 +196,7 @@ async fn converse(
                 terminal::warn(text_of(&event["error"]["message"]));
             }
             "session.error" => {
-                failure = Some(Failure::unexpected(text_of(&event["error"]["message"])))
+                failure = Some(Failure::unexpected(text_of(&event["error"]["message"])));
             }
             "session.status_idle" if event["stop_reason"]["type"] != "requires_action" => {
                 return failure.map_or(Ok(()), Err);

@@ -24,7 +24,7 @@ pub(super) fn gather(named: &[PathBuf]) -> Result<Vec<Bundle>, Failure> {
                 if is_name
                     && (!skill.exists() || found.skills.len() + found.skipped.len() == 0) =>
             {
-                bundles.push(by_name(skill)?)
+                bundles.push(by_name(skill)?);
             }
             found => bundles.extend(at_path(skill, found)?),
         }
