@@ -113,3 +113,8 @@ pub fn stretched_picture(relationship_id: &str) -> [Element; 2] {
 pub fn rectangle() -> Element {
     Element::new("a:prstGeom").with("prst", "rect").with_child(Element::new("a:avLst"))
 }
+
+/// Whether a paragraph's property says what its bullet is, or that it has none.
+pub fn is_bullet(property: &Element) -> bool {
+    matches!(property.name.as_str(), "a:buNone" | "a:buChar" | "a:buAutoNum" | "a:buBlip")
+}

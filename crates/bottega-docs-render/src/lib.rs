@@ -24,7 +24,8 @@ mod pdf;
 mod text;
 
 pub use flow::{
-    Block, Cell, PageSetup, Row, Table, VerticalAlign, paginate, paginate_section, stack,
+    Block, Cell, PageSetup, Row, Table, VerticalAlign, fit_columns, paginate, paginate_section,
+    stack,
 };
 pub use font::{Family, Font};
 pub use frame::{Frame, Item, Paint, Shape, Stroke};

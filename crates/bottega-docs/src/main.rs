@@ -2,6 +2,7 @@
 
 mod commands;
 mod formats;
+mod libreoffice;
 mod terminal;
 
 use std::process::ExitCode;
@@ -23,6 +24,12 @@ enum Command {
     Render(commands::render::Arguments),
     /// Turn an Office file into a PDF
     Convert(commands::convert::Arguments),
+    /// Create and edit Word documents
+    #[command(subcommand)]
+    Docx(commands::docx::Command),
+    /// Create and edit slide decks
+    #[command(subcommand)]
+    Pptx(commands::pptx::Command),
 }
 
 impl Command {
@@ -33,6 +40,8 @@ impl Command {
             Self::Check(arguments) => arguments.run(),
             Self::Render(arguments) => arguments.run(),
             Self::Convert(arguments) => arguments.run(),
+            Self::Docx(command) => command.run(),
+            Self::Pptx(command) => command.run(),
         }
     }
 }

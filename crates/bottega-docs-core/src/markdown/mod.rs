@@ -14,6 +14,6 @@ mod write;
 
 pub use blocks::{Block, Document, Span, SpanStyle, Table, plain_text};
 pub use front_matter::split_front_matter;
-pub use parse::parse;
+pub use parse::{parse, parse_inline};
 pub use spans::{picture, push_spans};
 pub use write::{escape, escape_line, escape_start, push_cell, push_table};

@@ -23,6 +23,22 @@ pub fn parse(text: &str) -> Result<Document> {
     Ok(Document { blocks, footnotes: reader.footnotes })
 }
 
+/// Parses the text of a table's cell: emphasis and links, but no blocks, so `1.` or `-` stays text.
+pub fn parse_inline(text: &str) -> Vec<Span> {
+    // After a word, nothing can start a block.
+    const LEAD: &str = "x ";
+    let line = format!("{LEAD}{}", text.trim().replace('\r', "").replace('\n', "<br>"));
+    let mut inline = Inline::default();
+    for event in Parser::new_ext(&line, Options::ENABLE_STRIKETHROUGH) {
+        inline.accept(event);
+    }
+    if let Some(first) = inline.spans.first_mut() {
+        first.text = first.text.get(LEAD.len()..).unwrap_or_default().to_owned();
+    }
+    inline.spans.retain(|span| !span.text.is_empty());
+    inline.spans
+}
+
 struct Reader<'a> {
     events: Parser<'a>,
     footnotes: Vec<(String, Vec<Block>)>,

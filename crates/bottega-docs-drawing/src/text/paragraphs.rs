@@ -1,7 +1,7 @@
 //! Paragraphs, with what they inherit for their level.
 
 use bottega_docs_core::{Align, Color};
-use bottega_docs_office::drawing::{points, run_text, share};
+use bottega_docs_office::drawing::{is_bullet, points, run_text, share};
 use bottega_docs_office::markers;
 use bottega_docs_office::xml::Element;
 use bottega_docs_render::{Font, Inline, LineSpacing, Paragraph, TextStyle};
@@ -112,11 +112,11 @@ impl Level<'_> {
     }
 
     fn marker(&self, count: &mut u32) -> Option<String> {
-        let is_bullet = |child: &&Element| {
-            matches!(child.local_name(), "buNone" | "buChar" | "buAutoNum" | "buBlip")
-        };
-        let bullet =
-            self.properties.iter().flat_map(|properties| properties.elements()).find(is_bullet);
+        let bullet = self
+            .properties
+            .iter()
+            .flat_map(|properties| properties.elements())
+            .find(|property| is_bullet(property));
         let before = std::mem::take(count);
         let bullet = bullet.filter(|bullet| bullet.name != "a:buNone")?;
         let Some(kind) = bullet.get("type") else {

@@ -6,6 +6,7 @@
 mod axes;
 mod parts;
 mod read;
+mod update;
 mod workbook;
 mod write;
 
@@ -13,6 +14,7 @@ use bottega_docs_core::Result;
 use bottega_docs_core::chart::Chart;
 
 pub use self::read::read;
+pub use self::update::update;
 pub use self::workbook::embedded_workbook;
 pub use self::write::{series_data, write};
 use crate::Package;
@@ -41,16 +43,24 @@ pub fn add_embedded(
 ) -> Result<String> {
     chart.validate()?;
     let (workbook, cells) = embedded_workbook(chart)?;
-    let workbook_part =
-        package.unused_name(&format!("{root}/embeddings/Microsoft_Excel_Sheet{{}}.xlsx"));
-    package.add(&workbook_part, WORKBOOK_CONTENT_TYPE, workbook)?;
     let part = package.unused_name(&format!("{root}/charts/chart{{}}.xml"));
-    let data = Element::new("c:externalData")
-        .with("r:id", package.relate(&part, "package", &workbook_part)?);
     let space = write(chart, &cells, font_size)
-        .with_child(data.with_child(parts::value("c:autoUpdate", 0)));
+        .with_child(attach_workbook(package, &part, root, workbook)?);
     package.add_xml(&part, CONTENT_TYPE, &space)?;
     package.relate(source, "chart", &part)
+}
+
+/// Embeds the workbook of the chart in `part`, and returns the element that refers to it.
+fn attach_workbook(
+    package: &mut Package,
+    part: &str,
+    root: &str,
+    workbook: Vec<u8>,
+) -> Result<Element> {
+    let name = package.unused_name(&format!("{root}/embeddings/Microsoft_Excel_Sheet{{}}.xlsx"));
+    package.add(&name, WORKBOOK_CONTENT_TYPE, workbook)?;
+    let data = Element::new("c:externalData").with("r:id", package.relate(part, "package", &name)?);
+    Ok(data.with_child(parts::value("c:autoUpdate", 0)))
 }
 
 /// The `a:graphic` that shows a chart inside a frame or an inline drawing.

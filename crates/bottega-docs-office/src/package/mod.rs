@@ -215,6 +215,28 @@ impl Package {
         self.remove_content_type(name)
     }
 
+    /// Turns a template, or a file with macros, into a plain file whose main part has a type.
+    /// Office refuses a file whose type is not that of its extension.
+    pub fn make_plain(&mut self, main: &str, content_type: &str) -> Result<()> {
+        let mut unwanted = Vec::new();
+        for source in ["", main] {
+            let is_unwanted = |link: &Relationship| {
+                matches!(
+                    link.kind(),
+                    "vbaProject" | "keyMapCustomizations" | "thumbnail" | "extended-properties"
+                )
+            };
+            unwanted.extend(
+                self.relationships(source)?
+                    .into_iter()
+                    .filter(is_unwanted)
+                    .map(|link| (source.to_owned(), link.id)),
+            );
+        }
+        self.unrelate_all(&unwanted)?;
+        self.set_content_type(main, content_type)
+    }
+
     /// The file. Parts keep their order, and untouched ones their compressed bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut parts: Vec<&Part> = self.parts.values().collect();

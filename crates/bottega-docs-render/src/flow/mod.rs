@@ -1,11 +1,13 @@
 //! Blocks, one below the other, in a box or over pages.
 
+mod columns;
 mod pages;
 mod pieces;
 mod row;
 
 use bottega_docs_core::Color;
 
+pub use self::columns::fit_columns;
 pub use self::pages::{PageSetup, paginate, paginate_section};
 use crate::{Frame, Paragraph, Sides, Stroke};
 

@@ -2,6 +2,8 @@
 
 pub(crate) mod check;
 pub(crate) mod convert;
+pub(crate) mod docx;
+pub(crate) mod pptx;
 pub(crate) mod read;
 pub(crate) mod render;
 pub(crate) mod replace;
