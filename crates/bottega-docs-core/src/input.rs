@@ -70,6 +70,11 @@ pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
     })
 }
 
+/// Parses one of an enum's names, as on a command line.
+pub fn from_name<T: DeserializeOwned>(name: &str) -> Result<T> {
+    from_value(name.into())
+}
+
 /// The JSON Schema of an input type.
 pub fn schema<T: JsonSchema>() -> String {
     format!("{:#}\n", schemars::schema_for!(T).as_value())

@@ -6,6 +6,7 @@
 pub mod a1;
 pub mod chart;
 mod color;
+pub mod csv;
 mod error;
 mod file;
 mod finding;

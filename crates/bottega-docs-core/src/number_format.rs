@@ -18,6 +18,46 @@ pub struct NumberFormat {
 }
 
 impl NumberFormat {
+    /// The code of a format that files name only by its id, as Excel shows it in the United States.
+    pub fn built_in(id: u32) -> &'static str {
+        match id {
+            5 | 6 => "$#,##0_);($#,##0)",
+            7 | 8 => "$#,##0.00_);($#,##0.00)",
+            // East Asian versions of Excel have dates and times at the higher ids.
+            14 | 27..=31 | 36 | 50..=58 => "m/d/yyyy",
+            22 => "m/d/yyyy h:mm",
+            32..=35 => "h:mm:ss",
+            41 | 42 => "#,##0_);(#,##0)",
+            43 | 44 => "#,##0.00_);(#,##0.00)",
+            47 => "mm:ss.0",
+            _ => ssfmt::format_code_from_id(id).unwrap_or("General"),
+        }
+    }
+
+    /// Whether Excel takes a code. It offers a repair for open quotes or brackets, and reads the
+    /// letters of a word such as `currency` as parts of a date.
+    pub fn is_valid(code: &str) -> bool {
+        let plain = ["general", "am/pm", "a/p"]
+            .iter()
+            .fold(code.to_ascii_lowercase(), |code, word| code.replace(word, "0"));
+        let (mut letters, mut sections) = (plain.chars(), 1);
+        while let Some(letter) = letters.next() {
+            let is_fine = match letter {
+                '\\' | '_' | '*' => letters.next().is_some(),
+                '"' => letters.any(|next| next == '"'),
+                '[' => letters.any(|next| next == ']'),
+                _ => !letter.is_ascii_alphabetic() || "ymdhse".contains(letter),
+            };
+            sections += usize::from(letter == ';');
+            if !is_fine {
+                return false;
+            }
+        }
+        (1..=255).contains(&code.len())
+            && sections <= 4
+            && Self::parse(code, Epoch::default()).is_some()
+    }
+
     pub fn parse(code: &str, epoch: Epoch) -> Option<Self> {
         let date_system =
             if epoch == Epoch::Year1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };

@@ -2,6 +2,8 @@
 //!
 //! The 1900 system has a 29 February 1900, day 60, and calls day 0 "0 January".
 
+use std::sync::LazyLock;
+
 use bottega_docs_core::Epoch;
 use jiff::civil::{self, DateTime};
 use jiff::{SignedDuration, ZonedDateTime};
@@ -80,8 +82,10 @@ fn serial_of(moment: DateTime, epoch: Epoch) -> Option<f64> {
     Some(Date::from(moment.date()).serial(epoch)? + seconds / SECONDS_A_DAY)
 }
 
+/// The same moment throughout a run.
 pub(crate) fn now(epoch: Epoch) -> f64 {
-    serial_of(ZonedDateTime::now().datetime(), epoch).unwrap_or_default()
+    static NOW: LazyLock<DateTime> = LazyLock::new(|| ZonedDateTime::now().datetime());
+    serial_of(*NOW, epoch).unwrap_or_default()
 }
 
 /// Reads `2024-01-31`, with or without a time. One with a time zone has no serial number.

@@ -3,8 +3,12 @@
 use bottega_docs_core::{Error, Format, Result, Source};
 use bottega_docs_office::Package;
 
-const FORMATS: &[&dyn Format] =
-    &[&bottega_docs_pdf::Pdf, &bottega_docs_docx::Docx, &bottega_docs_pptx::Pptx];
+const FORMATS: &[&dyn Format] = &[
+    &bottega_docs_xlsx::Spreadsheet,
+    &bottega_docs_pdf::Pdf,
+    &bottega_docs_docx::Docx,
+    &bottega_docs_pptx::Pptx,
+];
 
 /// The format of a file, by its extension, or else by its contents.
 pub(crate) fn of(source: &Source) -> Result<&'static dyn Format> {

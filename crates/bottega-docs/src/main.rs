@@ -18,12 +18,17 @@ enum Command {
     Read(commands::read::Arguments),
     /// Replace every occurrence of a text in an xlsx, docx or pptx file
     Replace(commands::replace::Arguments),
+    /// Calculate a workbook's formulas, and store the results
+    Recalc(commands::recalc::Arguments),
     /// Report what is wrong with a file; exit with 1 if anything is
     Check(commands::check::Arguments),
     /// Draw each page, slide or sheet as a PNG
     Render(commands::render::Arguments),
     /// Turn an Office file into a PDF
     Convert(commands::convert::Arguments),
+    /// Create, edit and query workbooks
+    #[command(subcommand)]
+    Xlsx(commands::xlsx::Command),
     /// Create and edit Word documents
     #[command(subcommand)]
     Docx(commands::docx::Command),
@@ -37,6 +42,8 @@ impl Command {
         match self {
             Self::Read(arguments) => arguments.run(),
             Self::Replace(arguments) => arguments.run(),
+            Self::Recalc(arguments) => arguments.run(),
+            Self::Xlsx(command) => command.run(),
             Self::Check(arguments) => arguments.run(),
             Self::Render(arguments) => arguments.run(),
             Self::Convert(arguments) => arguments.run(),

@@ -78,7 +78,6 @@ pub struct Evaluator<'a> {
     /// A range is listed when it is first read, and kept when it is read again.
     ranges: RefCell<FxHashMap<Range, Option<Rc<Array>>>>,
     cached_values: Slot<usize>,
-    now: OnceCell<f64>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -90,24 +89,31 @@ impl<'a> Evaluator<'a> {
             parsed: RefCell::default(),
             ranges: RefCell::default(),
             cached_values: Slot::new(0),
-            now: OnceCell::new(),
         }
     }
 
     /// The value of a formula that no cell holds, such as a rule's, as if it stood at `position`.
-    pub fn value(&self, formula: &'a Formula, sheet: usize, position: Position) -> Option<Value> {
+    pub fn value(&self, formula: &Formula, sheet: usize, position: Position) -> Option<Value> {
         let scope = Scope::new(self, sheet, position, formula);
-        let result = scope.evaluate(&*self.parse(&formula.text, true).ok()?).ok()?;
+        let result = scope.evaluate(&parse(&formula.text).ok()?).ok()?;
         scope.first_value(&result).ok()
+    }
+
+    /// All the values of a formula that no cell holds, row by row.
+    pub fn rows(&self, formula: &str, sheet: usize) -> bottega_docs_core::Result<Vec<Vec<Value>>> {
+        let scope = Scope::of_sheet(self, sheet);
+        match scope.evaluate(&parse(formula)?).and_then(|result| scope.array(&result)) {
+            Ok(array) => Ok(array.values.chunks(array.columns).map(Vec::from).collect()),
+            Err(Halt::Blocked(obstacle)) => {
+                Err(bottega_docs_core::Error::input(obstacle.to_string()))
+            }
+            Err(_) => Ok(vec![vec![ErrorCode::Value.into()]]),
+        }
     }
 
     /// The cells that a reference, a name or a table's column stands for.
     pub fn ranges(&self, reference: &str, sheet: usize) -> Option<Vec<Range>> {
         Scope::of_sheet(self, sheet).evaluate(&parse(reference).ok()?).ok()?.ranges().map(Vec::from)
-    }
-
-    pub(crate) fn now(&self) -> f64 {
-        *self.now.get_or_init(|| crate::date::now(self.book.epoch))
     }
 
     fn parse(&self, text: &'a str, is_shared: bool) -> Outcome<Rc<Expression>> {

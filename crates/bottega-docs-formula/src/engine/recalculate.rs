@@ -1,6 +1,7 @@
 //! Calculating a whole book, and storing the results in its cells.
 
 use std::cell::{Cell as Slot, OnceCell};
+use std::sync::LazyLock;
 
 use super::{Answer, Evaluator, Obstacle, Task};
 use crate::{Area, Book, FormulaKind, Grid, Position, Value};
@@ -76,6 +77,9 @@ fn assign_tasks(book: &mut Book) {
 }
 
 fn run(book: &Book) -> Pass {
+    // Each pass draws the same random numbers, so that results differ only where inputs do.
+    static SEED: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
+    fastrand::seed(*SEED);
     let tasks = book.sheets.iter().enumerate().flat_map(|(sheet, contents)| {
         contents.grid.formulas().map(move |(position, cell, formula)| Task {
             sheet,

@@ -6,8 +6,8 @@ use crate::engine::Outcome;
 use crate::{ErrorCode, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    numeric("NOW", "", |call| Ok(call.scope.evaluator.now())),
-    numeric("TODAY", "", |call| Ok(call.scope.evaluator.now().floor())),
+    numeric("NOW", "", |call| Ok(date::now(call.epoch()))),
+    numeric("TODAY", "", |call| Ok(date::now(call.epoch()).floor())),
     numeric("DATE", "vvv", |call| {
         let [year, month, day] = call.all_numbers()?.map(|part| part.floor() as i64);
         ensure((0..10_000).contains(&year), ErrorCode::Number)?;

@@ -54,7 +54,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         }
         other => Ok(other.ranges().ok_or_else(|| other.not_a_reference())?.len() as f64),
     }),
-    general("CELL", "v|r", cell),
+    general("CELL", "v|r", describe_cell),
 ];
 
 fn test(call: &Call, holds: fn(&Value) -> bool) -> Outcome {
@@ -71,11 +71,11 @@ fn formula<'a>(call: &'a Call) -> Outcome<Option<(Position, &'a Formula)>> {
     if !area.is_cell() && call.scope.is_array {
         return Err(Halt::unsupported("asking for the formulas of a range"));
     }
-    let cell = call.book().sheets[sheet].grid.cell(area.first);
-    Ok(cell.and_then(|cell| Some((area.first, cell.formula.as_deref()?))))
+    let found = call.book().sheets[sheet].grid.cell(area.first);
+    Ok(found.and_then(|cell| Some((area.first, cell.formula.as_deref()?))))
 }
 
-fn cell(call: &Call) -> Outcome {
+fn describe_cell(call: &Call) -> Outcome {
     let wanted = call.text(0)?.to_lowercase();
     let unsupported = || Halt::unsupported(format!("CELL(\"{wanted}\")"));
     let Range { sheet, area } =

@@ -68,9 +68,9 @@ fn in_table(call: &Call, is_vertical: bool) -> Outcome {
     } else {
         find_exact(&keys, &wanted)
     };
-    let cell =
+    let result =
         call.slice(table, turn((found.ok_or(ErrorCode::NotAvailable)?, place - 1)), (1, 1))?;
-    Ok(call.scope.first_value(&cell)?.into())
+    Ok(call.scope.first_value(&result)?.into())
 }
 
 fn in_vector(call: &Call) -> Outcome {

@@ -113,7 +113,7 @@ fn address(call: &Call) -> Outcome {
     let (row, column, mode) = (call.integer(0)?, call.integer(1)?, call.integer_or(2, 1)?);
     ensure((1..=4).contains(&mode), ErrorCode::Value)?;
     let (fixes_row, fixes_column) = (mode <= 2, mode % 2 == 1);
-    let cell = if call.flag_or(3, true)? {
+    let place = if call.flag_or(3, true)? {
         let is_on = |place: i64, axis: Axis| (1..=i64::from(axis.limit())).contains(&place);
         ensure(is_on(row, Axis::Rows) && is_on(column, Axis::Columns), ErrorCode::Value)?;
         let dollar = |is_fixed| if is_fixed { "$" } else { "" };
@@ -132,9 +132,9 @@ fn address(call: &Call) -> Outcome {
         format!("R{}C{}", part(row, fixes_row), part(column, fixes_column))
     };
     Ok(match call.is_given(4).then(|| call.text(4)).transpose()?.as_deref() {
-        None => cell,
-        Some("") => format!("!{cell}"),
-        Some(sheet) => format!("{}!{cell}", quote_sheet(sheet)),
+        None => place,
+        Some("") => format!("!{place}"),
+        Some(sheet) => format!("{}!{place}", quote_sheet(sheet)),
     }
     .into())
 }

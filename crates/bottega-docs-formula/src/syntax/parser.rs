@@ -196,9 +196,13 @@ impl<'a> Parser<'a> {
         if next.kind == Kind::Symbol && next.text != "(" {
             return Operator::parse(next.text);
         }
-        let are_references = !matches!(left, Expression::Literal(_))
-            && !matches!(next.kind, Kind::Literal(_))
-            && !(matches!(left, Expression::Name(..)) && matches!(next.kind, Kind::Sheet(_)));
+        // In `My sheet!A1`, the quotes are missing.
+        let are_references = !matches!(
+            (left, &next.kind),
+            (Expression::Literal(_), _)
+                | (_, Kind::Literal(_))
+                | (Expression::Name(..), Kind::Sheet(_))
+        );
         (are_references && self.tokens[self.next - 1].kind == Kind::Space)
             .then_some(Operator::Intersection)
     }

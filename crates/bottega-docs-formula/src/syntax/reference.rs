@@ -4,7 +4,7 @@ use std::fmt;
 
 use bottega_docs_core::a1::column_name;
 
-use crate::{Area, Axis, Position, Shift};
+use crate::{Area, Axis, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Coordinate {
@@ -97,15 +97,24 @@ impl Reference {
         (self, stays)
     }
 
-    /// The reference to the same cells after they have moved, unless they are all deleted.
-    pub(crate) fn shifted(mut self, shift: Shift) -> Option<Self> {
-        let area = shift.area(self.area())?;
-        let [one, other] = self.corners.each_mut().map(|corner| &mut corner[shift.axis as usize]);
-        if let (Some(one), Some(other)) = (one, other) {
-            let (low, high) = if one.index <= other.index { (one, other) } else { (other, one) };
-            (low.index, high.index) = (area.first.along(shift.axis), area.last.along(shift.axis));
+    /// The reference to other cells, with the same dollar signs.
+    pub(crate) fn with_area(mut self, area: Area) -> Self {
+        for axis in [Axis::Rows, Axis::Columns] {
+            if let [Some(one), Some(other)] =
+                self.corners.each_mut().map(|corner| &mut corner[axis as usize])
+            {
+                let (low, high) =
+                    if one.index <= other.index { (one, other) } else { (other, one) };
+                (low.index, high.index) = (area.first.along(axis), area.last.along(axis));
+            }
         }
-        Some(self)
+        self
+    }
+
+    /// Whether it is a range that keeps its height when it is copied.
+    pub(crate) fn is_rigid_range(self) -> bool {
+        let [first, last] = self.corners.map(|[row, _]| row.map(|row| row.is_absolute));
+        self.is_range && first == last
     }
 }
 

@@ -4,17 +4,17 @@ use std::borrow::Cow;
 
 use super::lexer::{Kind, Token, is_name_part, tokens};
 pub use super::spelling::{to_stored, to_typed};
-use super::{Reference, TableReference, quote_sheet};
+use super::{NEWER_FUNCTIONS, Reference, TableReference, quote_sheet};
 use crate::book::is_same_name;
 use crate::{Area, Book, Position, Shift, Table, Value};
 
 const BROKEN: &str = "#REF!";
 
 /// Replaces the tokens for which `change` has new text. It is told the sheet that precedes one.
-fn replace_tokens<'a>(
-    formula: &'a str,
+fn replace_tokens(
+    formula: &str,
     mut change: impl FnMut(Option<&str>, &Kind, &str) -> Option<String>,
-) -> Cow<'a, str> {
+) -> Cow<'_, str> {
     let mut rewritten = String::with_capacity(formula.len() + 4);
     let mut sheet = None;
     for Token { kind, text } in tokens(formula) {
@@ -39,9 +39,20 @@ pub fn copy(formula: &str, offset: [i64; 2]) -> Cow<'_, str> {
 
 /// The formula after cells have moved on `sheet`. `is_local` says whether it stands on that sheet.
 pub fn shift<'a>(formula: &'a str, sheet: &str, is_local: bool, shift: Shift) -> Cow<'a, str> {
+    change_references(formula, sheet, is_local, |reference| {
+        Some(reference.with_area(shift.area(reference.area())?))
+    })
+}
+
+fn change_references<'a>(
+    formula: &'a str,
+    sheet: &str,
+    is_local: bool,
+    change: impl Fn(Reference) -> Option<Reference>,
+) -> Cow<'a, str> {
     replace_tokens(formula, |named, kind, _| match kind {
         Kind::Cells(reference) if named.map_or(is_local, |named| is_same_name(named, sheet)) => {
-            Some(written(reference.shifted(shift)))
+            Some(change(*reference)).filter(|new| *new != Some(*reference)).map(written)
         }
         _ => None,
     })
@@ -122,15 +133,42 @@ pub fn replace_text<'a>(formula: &'a str, old: &str, new: &str) -> (Cow<'a, str>
     (replaced, count)
 }
 
-/// The formula with the areas that `change` gives for its own. It is told each one's sheet.
-pub fn change_areas(
-    formula: &str,
-    change: impl Fn(Option<&str>, Area) -> Option<Area>,
-) -> Cow<'_, str> {
-    replace_tokens(formula, |sheet, kind, _| {
-        let Kind::Cells(reference) = kind else { return None };
-        change(sheet, reference.area()).map(Area::absolute)
+/// The formula with the areas that `change` makes of its ranges on `sheet`. A range that grows as it
+/// is filled down, such as `$A$2:A9`, stays as it is.
+pub fn change_ranges<'a>(
+    formula: &'a str,
+    sheet: &str,
+    is_local: bool,
+    change: impl Fn(Area) -> Area,
+) -> Cow<'a, str> {
+    change_references(formula, sheet, is_local, |reference| {
+        Some(if reference.is_rigid_range() {
+            reference.with_area(change(reference.area()))
+        } else {
+            reference
+        })
     })
+}
+
+/// The first function that lacks the prefix that Excel wants it to have in a file.
+pub fn unprefixed_function(formula: &str) -> Option<&str> {
+    let is_newer = |name: &str| NEWER_FUNCTIONS.split_ascii_whitespace().any(|newer| newer == name);
+    tokens(formula)
+        .into_iter()
+        .find(|token| token.kind == Kind::Function && is_newer(token.text))
+        .map(|token| token.text)
+}
+
+pub fn has_table_reference(formula: &str) -> bool {
+    tokens(formula).iter().any(|token| matches!(token.kind, Kind::Table(_)))
+}
+
+/// Whether the text after an `=` looks like a formula, if perhaps a faulty one.
+pub fn is_formula(text: &str) -> bool {
+    super::parse(text).is_ok()
+        || tokens(text)
+            .first()
+            .is_some_and(|first| matches!(first.kind, Kind::Function | Kind::Cells(_)))
 }
 
 /// A reference to a table's column, such as `Sales[Price]`.

@@ -5,12 +5,14 @@ pub(crate) mod convert;
 pub(crate) mod docx;
 pub(crate) mod pptx;
 pub(crate) mod read;
+pub(crate) mod recalc;
 pub(crate) mod render;
 pub(crate) mod replace;
+pub(crate) mod xlsx;
 
 use std::path::PathBuf;
 
-use bottega_docs_core::{Output, Result, Source, write_atomically};
+use bottega_docs_core::{Error, Output, Result, Source, write_atomically};
 use clap::{Args, ValueEnum};
 
 use crate::terminal;
@@ -40,6 +42,14 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
+    /// Refuses a name with another extension, under which the file would not open.
+    pub(crate) fn save_as(&self, extension: &str, output: impl Into<Output>) -> Result<()> {
+        if self.output.extension().is_some_and(|given| !given.eq_ignore_ascii_case(extension)) {
+            return Err(Error::usage(format!("the output's name must end in .{extension}")));
+        }
+        self.save(output)
+    }
+
     pub(crate) fn save(&self, output: impl Into<Output>) -> Result<()> {
         let output = output.into();
         write_atomically(&self.output, &output.bytes)?;

@@ -1,0 +1,451 @@
+//! Writing, styling, clearing and merging cells.
+
+use bottega_docs_core::{Error, Result};
+use bottega_docs_formula::{
+    Area, Axis, Cell, Formula, FormulaKind, Position, Range, Value, Visibility, date, needs_array,
+    rewrite,
+};
+use bottega_docs_office::xml::Element;
+use rustc_hash::FxHashMap;
+
+use super::content::Content;
+use super::language::{Resize, Set};
+use super::{Editor, Mark};
+use crate::import::{DATE, DATE_AND_TIME};
+use crate::styles::{Style, Styles};
+use crate::workbook::{Workbook, recount};
+
+/// The most cells that one edit may fill.
+const MAX_CELLS: usize = 10_000_000;
+/// Excel's limit.
+const MAX_TEXT_LENGTH: usize = 32_767;
+
+/// Remembers the styles that number formats were added to, as most cells need the same few.
+#[derive(Default)]
+pub(crate) struct Formats(FxHashMap<(u32, String), u32>);
+
+impl Formats {
+    /// `base` with a number format, unless it has one already.
+    pub(crate) fn apply(
+        &mut self,
+        styles: &mut Styles,
+        base: u32,
+        code: Option<&str>,
+    ) -> Result<u32> {
+        let Some(code) = code.filter(|_| styles.is_general(base)) else { return Ok(base) };
+        let key = (base, code.to_owned());
+        if let Some(&style) = self.0.get(&key) {
+            return Ok(style);
+        }
+        let style = styles.with_format(base, code)?;
+        self.0.insert(key, style);
+        Ok(style)
+    }
+}
+
+pub(super) fn sized(first: Position, rows: usize, columns: usize) -> Result<Area> {
+    Area::sized(first, rows, columns).ok_or_else(|| match rows.min(columns) {
+        0 => Error::input("there are no values to write"),
+        _ => Error::input(format!(
+            "{rows} rows of {columns} cells do not fit on the sheet from {first}"
+        )),
+    })
+}
+
+fn check_bounded(area: Area) -> Result<()> {
+    if area.has_all(Axis::Rows) || area.has_all(Axis::Columns) || area.cell_count() > MAX_CELLS {
+        return Err(Error::input(format!(
+            "{area} is whole rows or columns, or has over {MAX_CELLS} cells"
+        ))
+        .hint("give a range such as B2:B100"));
+    }
+    Ok(())
+}
+
+impl Workbook {
+    /// A cell's format, or where there is no cell, that of its row or its column.
+    pub(crate) fn style_at(&self, sheet: usize, position: Position) -> u32 {
+        let (worksheet, row) = (&self.sheets[sheet], self.grid(sheet).row(position.row));
+        let of_row = || {
+            worksheet
+                .markups
+                .get(row?.markup)
+                .filter(|row| row.flag("customFormat") == Some(true))?
+                .parsed("s")
+        };
+        let own = row.and_then(|row| row.cell(position.column)).map(|cell| cell.style);
+        own.or_else(of_row)
+            .or_else(|| worksheet.column(position.column)?.parsed("style"))
+            .unwrap_or(0)
+    }
+
+    pub(crate) fn cell_mut(&mut self, sheet: usize, position: Position) -> &mut Cell {
+        let style = self.style_at(sheet, position);
+        let cell = self.grid_mut(sheet).entry(position);
+        cell.style = style;
+        cell
+    }
+
+    pub(crate) fn write(
+        &mut self,
+        sheet: usize,
+        position: Position,
+        value: Value,
+        formula: Option<Formula>,
+    ) {
+        let cell = self.cell_mut(sheet, position);
+        let moves_formula = cell.formula.is_some() || formula.is_some();
+        (cell.value, cell.formula, cell.markup) = (value, formula.map(Box::new), 0);
+        self.has_moved_formulas |= moves_formula;
+    }
+
+    pub(crate) fn check_text_lengths(&self) -> Result<()> {
+        for sheet in 0..self.sheets.len() {
+            let is_long = |text: &str| {
+                text.len() > MAX_TEXT_LENGTH && text.encode_utf16().count() > MAX_TEXT_LENGTH
+            };
+            if let Some((position, _)) = self
+                .grid(sheet)
+                .cells(Area::ALL)
+                .find(|(_, cell)| cell.value.as_text().is_some_and(is_long))
+            {
+                let address = self.book.address(sheet, position);
+                return Err(Error::input(format!(
+                    "{address} would hold more than Excel's {MAX_TEXT_LENGTH} characters"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Editor<'_> {
+    pub(super) fn set(&mut self, Set { at, value, values, formula, style }: Set) -> Result<()> {
+        let mut range = self.locate(&at)?;
+        match (value, values, formula.map(Content::Formula)) {
+            (None, None, None) if style.is_none() => {
+                return Err(Error::input(
+                    "`set` needs a `value`, `values`, a `formula` or a `style`",
+                ));
+            }
+            (None, None, None) => {}
+            (Some(content), None, None) | (None, None, Some(content)) => {
+                check_bounded(range.area)?;
+                self.open_for_writing(range)?;
+                self.fill(range, &content)?;
+            }
+            (None, Some(rows), None) => range = self.set_rows(range, &rows)?,
+            _ => return Err(Error::input("give only one of `value`, `values` and `formula`")),
+        }
+        if self
+            .workbook
+            .tables_in(range)
+            .any(|(_, table)| range.area.span(Axis::Rows).contains(&table.range.area.first.row))
+        {
+            self.workbook.sync_table_headers()?;
+        }
+        self.sync_table_totals(range)?;
+        style.map_or(Ok(()), |style| self.style(range, &style))
+    }
+
+    fn set_rows(&mut self, Range { sheet, area }: Range, rows: &[Vec<Content>]) -> Result<Range> {
+        let filled = sized(area.first, rows.len(), rows.iter().map(Vec::len).max().unwrap_or(0))?;
+        if !area.is_cell() && !area.contains(filled.last) {
+            return Err(Error::input(format!(
+                "the values would fill {filled}, which reaches beyond {area}"
+            ))
+            .hint("each inner list is a row: a column is [[1], [2]]"));
+        }
+        let range = Range { sheet, area: filled };
+        self.open_for_writing(range)?;
+        for (row, cells) in (area.first.row..).zip(rows) {
+            for (column, content) in (area.first.column..).zip(cells) {
+                self.fill(Range { sheet, area: Position::new(row, column).into() }, content)?;
+            }
+        }
+        Ok(range)
+    }
+
+    /// Takes a range out of the array formulas that fill it, and notes that it is written to.
+    pub(super) fn open_for_writing(&mut self, range: Range) -> Result<()> {
+        let overlaps = |other: &Range| {
+            other.sheet == range.sheet && other.area.intersection(range.area).is_some()
+        };
+        for array in self.marked(Mark::Array).filter(overlaps).collect::<Vec<_>>() {
+            let grid = self.workbook.grid_mut(range.sheet);
+            match grid.entry(array.area.first).formula.as_mut().map(|formula| &mut formula.kind) {
+                Some(FormulaKind::Spill(area)) => *area = area.first.into(),
+                _ if range.area.hull(array.area) == range.area => {}
+                _ => {
+                    return Err(Error::input(format!(
+                        "an array formula fills {}, so that range changes as a whole",
+                        array.area
+                    )));
+                }
+            }
+            grid.cells_mut(array.area).for_each(|(_, cell)| cell.value = Value::Empty);
+            self.marks.retain(|&mark| mark != (Mark::Array, array));
+        }
+        self.marks.push((Mark::Written, range));
+        Ok(())
+    }
+
+    /// A formula as it is stored, for the first cell of a range.
+    pub(super) fn formula(&mut self, typed: &str, range: Range) -> Formula {
+        let table = self.workbook.tables_in(range).next().map(|(_, table)| table.name.clone());
+        let (text, origin) = (rewrite::to_stored(typed, table.as_deref()), range.area.first);
+        self.validate(&text, range.sheet);
+        let kind = match (needs_array(&text, &self.workbook.book, range.sheet), table) {
+            (false, _) => FormulaKind::Plain,
+            // Nothing spills inside a table.
+            (true, Some(_)) => FormulaKind::Array(origin.into()),
+            (true, None) => FormulaKind::Spill(origin.into()),
+        };
+        Formula { text: text.into(), origin, kind }
+    }
+
+    pub(super) fn fill_formula(&mut self, Range { sheet, area }: Range, formula: &Formula) {
+        for position in area.positions() {
+            let mut formula = formula.clone();
+            formula.kind.area_mut().into_iter().for_each(|own| *own = position.into());
+            self.workbook.write(sheet, position, Value::Empty, Some(formula));
+        }
+    }
+
+    pub(super) fn fill(&mut self, range: Range, content: &Content) -> Result<()> {
+        let (value, format) = match content {
+            Content::Formula(typed) => {
+                let formula = self.formula(typed, range);
+                self.fill_formula(range, &formula);
+                return Ok(());
+            }
+            Content::Link { text, target } => {
+                self.link(range, target)?;
+                (text.as_str().into(), None)
+            }
+            Content::Empty => (Value::Empty, None),
+            Content::Value(value) => (value.clone(), None),
+            Content::String(text) => match date::from_iso(text, self.workbook.book.epoch) {
+                Some(serial) => {
+                    (serial.into(), Some(if serial.fract() == 0.0 { DATE } else { DATE_AND_TIME }))
+                }
+                None if text.is_empty() => (Value::Empty, None),
+                None => (text.as_str().into(), None),
+            },
+        };
+        for position in range.area.positions() {
+            self.put(range.sheet, position, value.clone(), format)?;
+        }
+        // Excel shows a line break only in a cell that wraps.
+        if value.as_text().is_some_and(|text| text.contains('\n')) {
+            self.style(range, &Style { wrap: Some(true), ..Style::default() })?;
+        }
+        Ok(())
+    }
+
+    /// Writes a value, with a number format unless the cell has one.
+    pub(super) fn put(
+        &mut self,
+        sheet: usize,
+        position: Position,
+        value: Value,
+        format: Option<&str>,
+    ) -> Result<()> {
+        self.workbook.write(sheet, position, value, None);
+        if format.is_some() {
+            let base = self.workbook.cell_mut(sheet, position).style;
+            self.workbook.cell_mut(sheet, position).style =
+                self.formats.apply(&mut self.workbook.styles, base, format)?;
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, range: Range, target: &str) -> Result<()> {
+        let Workbook { sheets, package, .. } = &mut self.workbook;
+        let link = Element::new("hyperlink").with("ref", range.area);
+        let link = match target.strip_prefix('#') {
+            Some(place) => link.with("location", place),
+            None if ["http://", "https://", "mailto:"]
+                .iter()
+                .any(|scheme| target.starts_with(scheme)) =>
+            {
+                link.with(
+                    "r:id",
+                    sheets[range.sheet].relate(
+                        package,
+                        "hyperlink",
+                        &target.replace(' ', "%20"),
+                    )?,
+                )
+            }
+            None => {
+                return Err(Error::input(format!(
+                    "the link `{target}` does not start with https://, http://, mailto: or #"
+                )));
+            }
+        };
+        let links = sheets[range.sheet].ensure("hyperlinks");
+        links.retain(|old| old.get("ref") != link.get("ref"));
+        links.push(link);
+        self.style(
+            range,
+            &Style { color: Some(self.theme.link), underline: Some(true), ..Style::default() },
+        )
+    }
+
+    pub(super) fn style(&mut self, range: Range, style: &Style) -> Result<()> {
+        let (Range { sheet, area }, style) = (range, style.themed(&self.theme));
+        let is_open = area.has_all(Axis::Rows) || area.has_all(Axis::Columns);
+        if !is_open {
+            check_bounded(area)?;
+            for position in area.positions() {
+                self.workbook.cell_mut(sheet, position);
+            }
+        }
+        let Workbook { styles, sheets, book, .. } = &mut self.workbook;
+        let (worksheet, grid, mut derived) =
+            (&mut sheets[sheet], &mut book.sheets[sheet].grid, FxHashMap::default());
+        let mut derive = |base: u32, edges| -> Result<u32> {
+            derived
+                .entry((base, edges))
+                .or_insert_with(|| styles.derive(base, &style, edges))
+                .clone()
+        };
+        for (Position { row, column }, cell) in grid.cells_mut(area) {
+            let edges = [
+                column == area.first.column,
+                column == area.last.column,
+                row == area.first.row,
+                row == area.last.row,
+            ];
+            cell.style = derive(cell.style, edges)?;
+        }
+        if area.has_all(Axis::Rows) {
+            worksheet.change_columns(area.span(Axis::Columns), |run| {
+                run.set("style", derive(run.parsed("style").unwrap_or(0), [false; 4])?);
+                Ok(())
+            })?;
+        } else if is_open {
+            for index in area.span(Axis::Rows) {
+                let row = grid.row_entry(index);
+                let style = derive(
+                    worksheet.markups.get(row.markup).and_then(|own| own.parsed("s")).unwrap_or(0),
+                    [false; 4],
+                )?;
+                row.markup = worksheet.markups.change(row.markup, |own| {
+                    *own = own.clone().with("s", style).with("customFormat", 1)
+                })?;
+            }
+        }
+        worksheet.has_new_cells = true;
+        self.marks.push((Mark::Styled, range));
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self, at: &str, with_formats: bool) -> Result<()> {
+        let range = self.locate(at)?;
+        self.open_for_writing(range)?;
+        self.workbook.has_moved_formulas = true;
+        for (_, cell) in self.workbook.grid_mut(range.sheet).cells_mut(range.area) {
+            let style = if with_formats { 0 } else { cell.style };
+            *cell = Cell::new(cell.column);
+            cell.style = style;
+        }
+        if with_formats {
+            super::shift_markup::remove_within(
+                &mut self.workbook.sheets[range.sheet].root,
+                range.area,
+            );
+        }
+        self.sync_table_totals(range)?;
+        self.workbook.sync_table_headers()
+    }
+
+    pub(super) fn resize(&mut self, Resize { at, width, height, hidden }: &Resize) -> Result<()> {
+        let range @ Range { sheet, area } = self.locate(at)?;
+        let (is_columns, is_rows) = (area.has_all(Axis::Rows), area.has_all(Axis::Columns));
+        if (hidden.is_some() && is_columns == is_rows) || (height.is_some() && is_columns) {
+            return Err(Error::input(format!("`{at}` is not the rows or the columns to change"))
+                .hint("write them as Sales!3:5 or Sales!C:D"));
+        }
+        if height.is_some_and(|height| height.0 > 409.0) {
+            return Err(Error::input("a row's `height` is at most 409 points"));
+        }
+        width.map_or(Ok(()), |width| self.set_width(range, width))?;
+        let worksheet = &mut self.workbook.sheets[sheet];
+        if let (Some(hidden), true) = (hidden, is_columns) {
+            worksheet.change_columns(area.span(Axis::Columns), |run| {
+                run.set("hidden", u8::from(*hidden));
+                Ok(())
+            })?;
+        }
+        for index in
+            area.span(Axis::Rows).filter(|_| height.is_some() || (hidden.is_some() && is_rows))
+        {
+            let row = self.workbook.book.sheets[sheet].grid.row_entry(index);
+            row.visibility = hidden.map_or(row.visibility, |hidden| {
+                if hidden { Visibility::Hidden } else { Visibility::Shown }
+            });
+            if let Some(height) = height {
+                row.markup = worksheet.markups.change(row.markup, |own| {
+                    *own = own.clone().with("ht", height.0).with("customHeight", 1)
+                })?;
+            }
+            worksheet.has_new_cells = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_width(&mut self, range: Range, width: f32) -> Result<()> {
+        if !(0.0..=254.0).contains(&width) {
+            return Err(Error::input("a column's `width` is from 0 to 254 characters"));
+        }
+        self.marks.push((Mark::Sized, range));
+        self.workbook.sheets[range.sheet].set_width(range.area.span(Axis::Columns), width + 0.71)
+    }
+
+    pub(super) fn merge(&mut self, at: &str) -> Result<()> {
+        let range @ Range { sheet, area } = self.locate(at)?;
+        check_bounded(area)?;
+        let refuse = |cause: String| Err(Error::input(format!("cannot merge {area}: {cause}")));
+        if let Some((position, _)) = self
+            .workbook
+            .grid(sheet)
+            .cells(area)
+            .find(|(position, cell)| *position != area.first && cell.has_content())
+        {
+            return refuse(format!("the value of {position} would be lost"));
+        }
+        if let Some(other) =
+            self.workbook.sheets[sheet].merges().find(|other| other.intersection(area).is_some())
+        {
+            return refuse(format!("{other} is merged already"));
+        }
+        if area.is_cell() || self.workbook.tables_in(range).next().is_some() {
+            return refuse("it is one cell, or inside a table".into());
+        }
+        let merges = self.workbook.sheets[sheet].ensure("mergeCells");
+        merges.push(Element::new("mergeCell").with("ref", area));
+        recount(merges);
+        Ok(())
+    }
+
+    pub(super) fn unmerge(&mut self, at: &str) -> Result<()> {
+        let Range { sheet, area } = self.locate(at)?;
+        let worksheet = &mut self.workbook.sheets[sheet];
+        let kept: Vec<Element> = worksheet
+            .list("mergeCells")
+            .filter(|(own, _)| own.intersection(area).is_none())
+            .map(|(_, entry)| entry.clone())
+            .collect();
+        if kept.len() == worksheet.merges().count() {
+            return Err(Error::input(format!("no cells are merged in {area}")));
+        }
+        worksheet.root.remove("mergeCells");
+        if !kept.is_empty() {
+            *worksheet.ensure("mergeCells") =
+                Element::new("mergeCells").with("count", kept.len()).with_children(kept);
+        }
+        Ok(())
+    }
+}
