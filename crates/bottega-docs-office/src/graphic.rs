@@ -46,7 +46,7 @@ fn chart_table(chart: &Chart) -> String {
             _ => category.0.clone(),
         };
         let values = chart.series.iter().map(|series| {
-            let value = series.values[index].map(|value| value.to_string()).unwrap_or_default();
+            let value = series.values[index].map(without_noise).unwrap_or_default();
             match series.x_values.get(index).copied().flatten() {
                 Some(x) if category.0.parse() != Ok(x) => format!("{value} (x = {x})"),
                 _ => value,
@@ -57,4 +57,9 @@ fn chart_table(chart: &Chart) -> String {
     markdown.push_str("\n\n");
     push_table(&mut markdown, &rows);
     markdown.trim_end().to_owned()
+}
+
+/// Office caches 2.4 as 2.399999999999999.
+fn without_noise(value: f64) -> String {
+    format!("{value:.13e}").parse().unwrap_or(value).to_string()
 }

@@ -104,13 +104,11 @@ impl Editor<'_> {
             let mark = (index == 0).then(|| run(None, [Element::new("w:annotationRef")]));
             markup::paragraph(&style).with_children(mark).with_child(run(None, run_content(line)))
         };
-        let comment = self
-            .tracker
-            .signed("w:comment", &mut self.draft.ids)
-            .with_children(text.lines().enumerate().map(paragraph));
-        let id = comment.get("w:id").unwrap_or_default().to_owned();
-        self.comments_mut()?.push(comment);
-        Ok(id)
+        self.last_comment += 1;
+        let comment =
+            self.tracker.signed("w:comment", &mut self.draft.ids).with("w:id", self.last_comment);
+        self.comments_mut()?.push(comment.with_children(text.lines().enumerate().map(paragraph)));
+        Ok(self.last_comment.to_string())
     }
 
     fn anchor_to_words(&mut self, at: Option<&str>, words: &str, id: &str) -> Result<()> {

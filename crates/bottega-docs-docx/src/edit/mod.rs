@@ -81,6 +81,8 @@ struct Editor<'a> {
     tracker: Tracker,
     /// What the document held before anything was removed from it.
     inventory: Option<Inventory>,
+    /// The highest id that a comment has had.
+    last_comment: u64,
     folder: &'a Path,
     notes: Vec<String>,
 }
@@ -90,7 +92,13 @@ pub fn edit(source: &Source, edits: &Source, reviewer: Reviewer) -> Result<Outpu
     let list: Vec<Edit> = parse_edits(&edits.text()?)?;
     let mut document = Document::open(source)?;
     let addresses = Addresses::stamp(&mut document);
+    let comments =
+        document.story(Kind::Comments).into_iter().flat_map(|story| story.root.elements());
     let mut editor = Editor {
+        last_comment: comments
+            .filter_map(|comment| comment.parsed::<u32>("w:id"))
+            .max()
+            .map_or(0, u64::from),
         draft: Draft::new(document)?,
         addresses,
         tracker: Tracker::new(reviewer),

@@ -84,7 +84,7 @@ impl Reader<'_> {
         let mut inline = Inline::new(is_flat, is_within(paragraph, self.span.as_ref()));
         self.inlines(paragraph, None, &mut inline)?;
         inline.flush();
-        let text = inline.markdown.trim();
+        let text = inline.markdown.trim().trim_end_matches("<br>");
         let address = self.address(paragraph);
         if inline.is_shown && !(text.is_empty() && address.is_empty()) {
             let numeral = marker

@@ -137,7 +137,9 @@ impl Reader<'_> {
                     self.references.insert(label(child));
                 }
                 "w:fldChar" => {
-                    if let Some(mark) = text::check_box(child) { inline.push_markdown(mark); }
+                    if let Some(mark) = text::check_box(child) {
+                        inline.push_markdown(mark);
+                    }
                 }
                 "w:br" if child.get("w:type").is_some_and(|kind| kind != "textWrapping") => {
                     inline.push_markdown(" ");

@@ -84,7 +84,9 @@ impl Draft {
                             return vec![child];
                         };
                         let mut entries = entries(&headings, &styles, width);
-                        for entry in &mut entries { finish(entry, &mut self.ids); }
+                        for entry in &mut entries {
+                            finish(entry, &mut self.ids);
+                        }
                         entries
                     });
                 }

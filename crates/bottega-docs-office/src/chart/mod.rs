@@ -44,8 +44,10 @@ pub fn add_embedded(
     chart.validate()?;
     let (workbook, cells) = embedded_workbook(chart)?;
     let part = package.unused_name(&format!("{root}/charts/chart{{}}.xml"));
-    let space = write(chart, &cells, font_size)
-        .with_child(attach_workbook(package, &part, root, workbook)?);
+    let mut space = write(chart, &cells, font_size);
+    // The page or the slide shows through, which may have a picture for its background.
+    space.replace_ordered(parts::shape([Element::new("a:noFill"), parts::no_line()]), &[]);
+    space.push(attach_workbook(package, &part, root, workbook)?);
     package.add_xml(&part, CONTENT_TYPE, &space)?;
     package.relate(source, "chart", &part)
 }

@@ -24,9 +24,9 @@ impl Change {
                 continue;
             }
             let text = new[added].concat();
-            // A phrase reads better as one change than as several with spaces between them.
+            // A phrase reads better as one change than as several around spaces and an `at` or `of`.
             match changes.last_mut() {
-                Some(last) if !paragraph[last.range.end..start].contains(char::is_alphanumeric) => {
+                Some(last) if is_filler(&paragraph[last.range.end..start]) => {
                     last.text.extend([&paragraph[last.range.end..start], &text]);
                     last.range.end = end;
                 }
@@ -35,6 +35,10 @@ impl Change {
         }
         changes
     }
+}
+
+fn is_filler(gap: &str) -> bool {
+    gap.chars().filter(|character| character.is_alphanumeric()).count() <= 2
 }
 
 /// Words, of which `1,250.00` and `it’s` are one each, and single other characters.

@@ -122,7 +122,9 @@ pub(crate) fn push_blocks(
             Block::Quote(mut blocks) => {
                 for block in &mut blocks {
                     if let Block::Paragraph(spans) = block {
-                        for span in spans { span.style.italic = true; }
+                        for span in spans {
+                            span.style.italic = true;
+                        }
                     }
                 }
                 push_blocks(contents, from, blocks, level)?;

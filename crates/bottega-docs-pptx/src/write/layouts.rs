@@ -131,7 +131,7 @@ impl Design {
         };
         match self {
             Self::Title | Self::Section | Self::TitleOnly => Vec::new(),
-            Self::Content => vec![Placeholder::new("obj", 1, None)],
+            Self::Content => vec![Placeholder::new("obj", 1, body)],
             Self::TwoColumns => side_by_side(2, &[20.0, 17.0, 16.0]),
             Self::ThreeColumns => side_by_side(3, &[18.0, 16.0, 14.0]),
             Self::Lead => vec![
@@ -150,13 +150,12 @@ impl Design {
                 let row = card_row(body, has_content);
                 let size = (row.width / count as f32 / 4.4).min(row.height * 0.36).round();
                 let card = |(area, index): (Rect, u32)| {
-                    let (top, rest) = (
-                        area.height * 0.54,
-                        area.inset(Sides { top: area.height * 0.54, ..Sides::default() }),
-                    );
+                    let top = area.height * 0.58;
+                    let rest = area.inset(Sides { top, ..Sides::default() });
                     [
                         Placeholder::new("body", index, Rect { height: top, ..area })
                             .font(size, "accent1")
+                            .bold()
                             .aligned("b", "ctr")
                             .filled("bg2"),
                         Placeholder::new("body", index + 1, rest)
@@ -175,10 +174,20 @@ impl Design {
 
     /// The layout's `p:cSld`.
     fn canvas(self, master: &Stage, (width, height): (f32, f32)) -> Element {
-        let body =
-            shapes::with_role(&master.master.root, "body").and_then(|shape| master.bounds(shape));
-        let body =
-            body.unwrap_or(Rect::new(width * 0.06, height * 0.22, width * 0.88, height * 0.68));
+        let area = |role| {
+            shapes::with_role(&master.master.root, role).and_then(|shape| master.bounds(shape))
+        };
+        let across = |top: f32, share: f32| {
+            Rect::new(width * 0.06, height * top, width * 0.88, height * share)
+        };
+        let body = area("body").unwrap_or(across(0.22, 0.68));
+        let title = || {
+            vec![Placeholder::new(
+                "title",
+                0,
+                area("title").is_none().then_some(across(0.04, 0.16)),
+            )]
+        };
         let line = |top: f32, share: f32| {
             Rect::new(width * 0.08, height * top, width * 0.74, height * share)
         };
@@ -213,9 +222,9 @@ impl Design {
             Self::Figures { count, has_content } => {
                 let edges = columns(card_row(body, has_content), count)
                     .map(|card| (Rect { y: card.y - 4.0, height: 4.0, ..card }, "accent1"));
-                (None, edges.collect(), vec![Placeholder::new("title", 0, None)])
+                (None, edges.collect(), title())
             }
-            _ => (None, Vec::new(), vec![Placeholder::new("title", 0, None)]),
+            _ => (None, Vec::new(), title()),
         };
         placeholders.extend(self.placeholders(body));
         let marginal = [("ftr", 11), ("sldNum", 12)].into_iter().filter(|(role, _)| {
@@ -244,7 +253,7 @@ fn columns(area: Rect, count: usize) -> impl Iterator<Item = Rect> {
 }
 
 fn card_row(body: Rect, has_content: bool) -> Rect {
-    let (top, height) = if has_content { (0.02, 0.38) } else { (0.16, 0.56) };
+    let (top, height) = if has_content { (0.02, 0.38) } else { (0.16, 0.52) };
     Rect { y: body.y + body.height * top, height: body.height * height, ..body }
 }
 

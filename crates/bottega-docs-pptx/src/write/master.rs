@@ -66,6 +66,13 @@ impl Placeholder {
         self
     }
 
+    pub(super) fn bold(mut self) -> Self {
+        for font in self.levels.iter_mut().filter_map(|level| level.child_mut("a:defRPr")) {
+            font.set("b", 1);
+        }
+        self
+    }
+
     pub(super) fn filled(mut self, color: &'static str) -> Self {
         self.settings =
             self.settings.with("lIns", Length(12.0).emu()).with("rIns", Length(12.0).emu());
@@ -95,7 +102,7 @@ impl Placeholder {
         let (name, prompt) = match self.role {
             "title" | "ctrTitle" => ("Title", drawing::runs("Title", None)),
             "sldNum" => ("Slide Number", vec![slide_number("‹#›")]),
-            "ftr" => ("Footer", Vec::new()),
+            "ftr" => ("Footer", drawing::runs("Footer", None)),
             _ => ("Content", drawing::runs("Text", None)),
         };
         let place = self

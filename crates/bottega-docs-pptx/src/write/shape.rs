@@ -99,8 +99,9 @@ impl Builder<'_> {
             Content::Image { path, description } => {
                 let image = Image::open(self.folder, &path)?;
                 let id = self.deck.package.add_image(part, "ppt/media", &image)?;
-                let properties =
-                    Element::new("p:spPr").with_children((!suits).then(drawing::rectangle));
+                let properties = Element::new("p:spPr").with_children(
+                    (slot.placeholder.and_then(role) != Some("pic")).then(drawing::rectangle),
+                );
                 let mut picture = slot
                     .start("Pic", "Picture", suits)
                     .with_children([Element::new("p:blipFill"), properties]);

@@ -11,7 +11,11 @@ use crate::plan::Line;
 use crate::shapes::text_body;
 use crate::stage::Stage;
 
-const FONT_SIZES: [f32; 4] = [18.0, 16.0, 14.0, 12.0];
+const FONT_SIZES: [f32; 4] = [20.0, 18.0, 16.0, SPLIT_SIZE];
+/// The size for a table that goes on over several slides.
+const SPLIT_SIZE: f32 = 14.0;
+/// The size for one that would otherwise have to.
+const SMALLEST_SIZE: f32 = 12.0;
 const PADDING: f32 = 9.0;
 /// No slide holds more rows than this, so no more are measured.
 const MAX_ROWS: usize = 60;
@@ -106,16 +110,16 @@ impl Builder<'_> {
             height(grid, table.rows.len())
                 <= area.height.min(grid.row_height * table.rows.len() as f32 * slack)
         };
-        let best = [1.02, 1.3, f32::INFINITY].into_iter().find_map(|slack| {
-            FONT_SIZES[..if slack.is_finite() { 3 } else { 4 }]
-                .iter()
-                .map(|&size| grid(size))
-                .find(|grid| fits(grid, slack))
-        });
+        let largest = |sizes: &[f32], slack| {
+            sizes.iter().map(|&size| grid(size)).find(|grid| fits(grid, slack))
+        };
+        let best = largest(&FONT_SIZES, 1.02)
+            .or_else(|| largest(&FONT_SIZES, 1.3))
+            .or_else(|| largest(&[SPLIT_SIZE, SMALLEST_SIZE], f32::INFINITY));
         let (grid, count) = if let Some(grid) = best {
             (grid, table.rows.len())
         } else {
-            let grid = grid(FONT_SIZES[2]);
+            let grid = grid(SPLIT_SIZE);
             let fitting = (2..=table.rows.len())
                 .take_while(|&count| height(&grid, count) <= area.height)
                 .count();
