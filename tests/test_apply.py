@@ -109,7 +109,7 @@ def test_what_a_file_no_longer_says_is_cleared(project):
     )
     project.write(
         {
-            "environments/ci.yaml": f"config:\n  type: cloud\n  {networking}\n  packages: {{pip: [six]}}\n"
+            "environments/ci.yaml": f"config:\n  {networking}\n  packages: {{pip: [six]}}\n"
         }
     )
     project.apply(".")
@@ -276,7 +276,8 @@ def test_an_applied_agent_runs_in_a_session(project, server, model):
 
 
 def test_run_tries_an_agent_without_a_server(bottega, model):
-    tools = "tools: [{type: agent_toolset_20260401, configs: [{name: write, permission_policy: {type: always_ask}}]}]\n"
+    asking = "{name: write, permission_policy: {type: always_ask}}"
+    tools = f"tools: [{{type: agent_toolset_20260401, configs: [{asking}]}}]\n"
     write_files(
         bottega.project,
         FILES | {"agent.md": AGENT.replace("skills:", tools + "skills:"), "in/a.txt": "a"},

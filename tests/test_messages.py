@@ -1,4 +1,4 @@
-"""The Messages API with containers: the loop, replay, reuse, and what the model's service does wrong."""
+"""The Messages API with containers: the loop, replay, reuse, and a failing model service."""
 
 import base64
 import json
@@ -11,7 +11,10 @@ from support.model import blocks, call, shell, text, view
 from support.program import KEY, MODEL_KEY, eventually, ok, refusal, skill_files
 
 WEATHER = {"name": "weather", "input_schema": {"type": "object"}}
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+PIXEL = (
+"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
+"AAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 
 
 def without_cache_marks(value):
@@ -90,7 +93,8 @@ def test_the_editor_and_the_output_folder(server, model):
         [editor("str_replace", old_str="two", new_str="2"), call("bash_code_execution")],
         [
             shell(
-                'cd "$OUTPUT_DIR"; cp /workspace/notes/a.txt .; mkdir d; touch d/b; ln -s /etc/passwd'
+                'cd "$OUTPUT_DIR"; cp /workspace/notes/a.txt .; '
+'mkdir d; touch d/b; ln -s /etc/passwd'
             )
         ],
         [shell('ls -A "$OUTPUT_DIR"'), call("no_such_tool")],

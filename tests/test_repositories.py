@@ -86,7 +86,8 @@ def test_a_branch_or_a_commit_is_checked_out_where_it_is_asked_for(github, serve
         model, bash("git -C /srv/x branch --show-current")
     ) == ["feature/x\n"]
     assert [path.replace("/.claude/skills", "") for path in locations(model.system())] == [
-        "/workspace/tools/first", "/workspace/tools/second", "/workspace/old/first", "/srv/x/branched", "/srv/x/first",
+        "/workspace/tools/first", "/workspace/tools/second", "/workspace/old/first",
+        "/srv/x/branched", "/srv/x/first",
     ]  # fmt: skip
 
 
@@ -100,7 +101,8 @@ def test_later_commits_and_the_agents_edits_change_nothing_announced(github, bot
     session.run(
         model,
         bash(
-            "cd tools; sed -i s/ORIGINAL/EDITED/ pkg/.claude/*/*/*; cp -r .claude/skills/{deploy,mine}"
+            "cd tools; sed -i s/ORIGINAL/EDITED/ pkg/.claude/*/*/*; "
+"cp -r .claude/skills/{deploy,mine}"
         ),
     )
     session.server.kill()

@@ -71,7 +71,8 @@ def test_the_stream_and_the_list_tell_the_same_story(server, model):
 
     assert kinds(streamed) == [
         "user.message", "session.status_running",
-        REQUEST[0], "agent.thinking", "agent.message", REQUEST[1], "agent.tool_use", "agent.tool_result",
+        REQUEST[0], "agent.thinking", "agent.message", REQUEST[1],
+        "agent.tool_use", "agent.tool_result",
         REQUEST[0], "agent.message", REQUEST[1], "session.usage", "session.status_idle",
     ]  # fmt: skip
     assert streamed == session.events(limit=5) == session.events(order="desc")[::-1]

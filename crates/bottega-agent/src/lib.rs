@@ -10,6 +10,7 @@ pub mod http;
 mod machine;
 pub mod model;
 pub mod prompt;
+mod review;
 mod secret;
 mod skill_cache;
 mod text;
@@ -17,6 +18,7 @@ pub mod tools;
 pub mod turn;
 
 pub use machine::{DOCUMENT_TOOL, Machine, Workbench};
+pub use review::review;
 pub use secret::Secret;
 pub use skill_cache::{MountedSkill, SkillCache, SkillFolder};
 pub use text::decode_text;

@@ -3,12 +3,16 @@
 //! This is the first level of disclosure: names, descriptions and paths. The text depends on
 //! nothing that changes between steps, so the provider's prompt cache keeps hitting.
 
+mod catalog;
 pub mod small;
 
 use bottega_sandbox::PythonRuntime;
-use bottega_skill::{MANIFEST_FILE, catalog};
+use bottega_skill::MANIFEST_FILE;
+use bottega_skill::catalog::{escape, render};
 
-use crate::{Machine, MountedSkill};
+pub use catalog::{Catalog, SEARCH_TOOL};
+
+use crate::{Machine, MountedSkill, SkillFolder};
 
 /// A skill's line in a catalog.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -46,17 +50,13 @@ impl Listing {
     }
 }
 
-pub fn catalog(listings: &[Listing]) -> String {
-    catalog::render(listings.iter().map(|Listing { location, name, description }| catalog::Entry {
-        name,
-        description,
-        location,
-    }))
+pub fn catalog<'a>(listings: impl IntoIterator<Item = &'a Listing>) -> String {
+    render(listings.into_iter().map(Listing::entry))
 }
 
 /// A skill's text on one line, where it cannot pass for markup or for another entry of a list.
 pub fn one_line(text: &str) -> String {
-    catalog::escape(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
+    escape(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
 }
 
 /// A path as it is, or as a JSON string if it has spaces or anything that could pass for markup.
@@ -69,6 +69,23 @@ pub fn quote_path(path: &str) -> String {
 
 pub fn upload_note(path: &str) -> String {
     format!("Attached file: {}", quote_path(path))
+}
+
+/// Reads skills' instructions for a [`Catalog`], from `folder`, which is mounted at `root`.
+pub fn bodies(
+    root: &'static str,
+    folder: Option<SkillFolder>,
+) -> impl Fn(&Listing) -> String + Send + Sync + 'static {
+    move |skill| {
+        let read = || {
+            let bytes = std::fs::read(
+                folder.as_ref()?.path().join(skill.location.strip_prefix(root)?.strip_prefix('/')?),
+            )
+            .ok()?;
+            Some(bottega_skill::split_frontmatter(&bytes).ok()?.body().to_owned())
+        };
+        read().unwrap_or_default()
+    }
 }
 
 /// How to use skills, for a model that reads files with the tool called `reader`.

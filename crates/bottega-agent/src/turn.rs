@@ -72,6 +72,7 @@ impl Turn<'_> {
     ) -> Result<Stop, D::Error> {
         request.cached = true;
         let (mut steps, mut usage) = (0, Usage::default());
+        let mut last_inputs = Vec::new();
         loop {
             // Parallel calls share one shell and one disk, so they run in the order given.
             let open = request.conversation.unanswered();
@@ -99,6 +100,11 @@ impl Turn<'_> {
             }
 
             driver.prepare(request).await?;
+            let inputs: Vec<_> = open.into_iter().map(|call| call.input).collect();
+            if self.model.is_small() && !inputs.is_empty() && inputs == last_inputs {
+                crate::prompt::small::demand_answer(request);
+            }
+            last_inputs = inputs;
             let reply = self.model.respond(request, true, driver);
             let Some(response) = self.cancel.run_until_cancelled(reply).await else {
                 return Ok(Stop::Cancelled);

@@ -34,6 +34,8 @@ pub struct Limits {
     pub turn_tokens: u64,
     /// The size at which a session's conversation is compacted, if the model has not refused it yet.
     pub context_tokens: u64,
+    /// What a catalog of skills may cost. Without it, one that was attached or mounted has no bound.
+    pub catalog_characters: Option<usize>,
     /// Model requests in one Messages request, after which it stops with `pause_turn`.
     pub message_steps: u32,
     /// How long after its creation a container can be reused.
@@ -50,6 +52,7 @@ impl Default for Limits {
             turn_steps: 200,
             turn_tokens: 5_000_000,
             context_tokens: 160_000,
+            catalog_characters: None,
             message_steps: 10,
             container_seconds: 30 * 24 * 3600,
             idle_seconds: 300,
@@ -59,6 +62,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The budget of a catalog that nobody chose skill by skill.
+    pub fn discovered_catalog(&self) -> usize {
+        self.catalog_characters.unwrap_or(bottega_skill::catalog::DEFAULT_BUDGET)
+    }
+
     pub fn turn(&self) -> TurnLimits {
         TurnLimits { steps: self.turn_steps.max(1), tokens: self.turn_tokens.max(1) }
     }

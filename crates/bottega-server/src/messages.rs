@@ -8,6 +8,7 @@ mod request;
 use std::time::Duration;
 
 use bottega_agent::model::{Listener, Model, ModelError, Request};
+use bottega_agent::prompt::{Catalog, Listing};
 use bottega_agent::tools::code_execution;
 use bottega_agent::turn::{Turn, TurnLimits};
 use bottega_store::Actor;
@@ -86,7 +87,12 @@ impl Server {
         plan: &Plan,
     ) -> Result<(), Error> {
         request.conversation = replay::conversation(messages, &plan.record.contents.uploads)?;
-        code_execution::equip(request, model, &self.machine, &mounted(&plan.skills));
+        let catalog = Catalog::new(
+            Listing::all(code_execution::SKILLS_FOLDER, &mounted(&plan.skills)),
+            None,
+            |_| String::new(),
+        );
+        code_execution::equip(request, model, &self.machine, &catalog);
         if let Some(mark) = &execution.cache_control
             && let Some(last) =
                 request.parameters["tools"].as_array_mut().and_then(|tools| tools.last_mut())

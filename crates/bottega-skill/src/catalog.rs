@@ -25,6 +25,25 @@ pub fn render<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> String {
     block
 }
 
+/// What a catalog of discovered skills may cost, in characters.
+pub const DEFAULT_BUDGET: usize = 24_000;
+
+/// The first of `entries` that fit, rendered, in `room` characters. One that is too long is passed over.
+pub fn fitting<'a, T>(
+    entries: impl IntoIterator<Item = T>,
+    room: usize,
+    entry: impl Fn(&T) -> Entry<'a>,
+) -> Vec<T> {
+    let frame = render([]).len();
+    let mut room = room.saturating_sub(frame);
+    let fits = |item: &T| {
+        room.checked_sub(render([entry(item)]).chars().count() - frame)
+            .map(|left| room = left)
+            .is_some()
+    };
+    entries.into_iter().filter(fits).collect()
+}
+
 /// Escapes text for use between XML tags. Quotes are kept, so it is not fit for an attribute.
 ///
 /// Characters that XML cannot hold, even as references, become U+FFFD.

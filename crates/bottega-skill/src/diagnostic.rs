@@ -69,6 +69,20 @@ codes! {
         NameTaken = "name-taken",
         ManifestSpelling = "manifest-spelling",
         LeftOut = "left-out",
+        LinkBroken = "link-broken",
+        ReferenceTooDeep = "reference-too-deep",
+        BodyTooLong = "body-too-long",
+        DescriptionLacksTrigger = "description-lacks-trigger",
+        DescriptionCut = "description-cut",
+        DescriptionsAlike = "descriptions-alike",
+        BackslashPath = "backslash-path",
+        ImportMissing = "import-missing",
+        ScriptLineEnds = "script-line-ends",
+        OneSurfaceOnly = "one-surface-only",
+        KeyUnknown = "key-unknown",
+        CompatibilityTooLong = "compatibility-too-long",
+        FrontmatterNotFirst = "frontmatter-not-first",
+        ArchiveLayout = "archive-layout",
     }
     RefusesUpload {
         NameMissing = "name-missing",
@@ -139,6 +153,14 @@ impl Diagnostic {
 
     pub(crate) fn on_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self }
+    }
+
+    /// Points at `span` of `text`, which is the whole file.
+    pub(crate) fn over(self, text: &str, span: Range<usize>) -> Self {
+        self.at(&Location {
+            line: 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..span.start]).count(),
+            span,
+        })
     }
 
     pub(crate) fn at(self, location: &Location) -> Self {

@@ -38,7 +38,12 @@ pub struct Skipped {
 /// Results follow the order of `paths`, and are sorted by path within each. Skills that share a
 /// name are all listed, the later ones with a [`Code::NameTaken`] warning.
 pub fn discover(paths: &[PathBuf]) -> Discovery {
-    let mut search = Search::default();
+    discover_within(paths, None)
+}
+
+/// As [`discover`], but a link to a folder beyond `boundary`, a canonical path, is not followed.
+pub fn discover_within(paths: &[PathBuf], boundary: Option<&Path>) -> Discovery {
+    let mut search = Search { boundary: boundary.map(Path::to_owned), ..Search::default() };
     for path in paths {
         let (skills, skipped) = (search.results.skills.len(), search.results.skipped.len());
         search.search(disk::folder_of_manifest(path).unwrap_or(path));
@@ -71,6 +76,7 @@ pub fn default_roots(start: &Path, home: Option<&Path>) -> Vec<PathBuf> {
 #[derive(Default)]
 struct Search {
     results: Discovery,
+    boundary: Option<PathBuf>,
     /// The real paths of the folders and zips already met.
     visited: HashSet<PathBuf>,
     /// Links wait for the real folders, so that a skill is listed under its own path if it can be.
@@ -96,7 +102,8 @@ impl Search {
 
     fn resolve(&mut self, path: &Path) -> Option<PathBuf> {
         let report = |cause| self.record(path.to_owned(), Err(Error::unreadable(path, &cause)));
-        path.canonicalize().map_err(report).ok()
+        let real = path.canonicalize().map_err(report).ok()?;
+        self.boundary.as_ref().is_none_or(|boundary| real.starts_with(boundary)).then_some(real)
     }
 
     fn walk(&mut self, folder: PathBuf, real: PathBuf) {

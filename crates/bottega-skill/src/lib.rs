@@ -22,13 +22,16 @@ mod digest;
 mod discovery;
 mod disk;
 mod error;
+mod invocation;
 mod limits;
+pub mod lint;
 mod manifest;
+pub mod search;
 
-pub use bundle::{Bundle, File, FolderRules, UploadedFile};
+pub use bundle::{Bundle, File, FolderRules, UploadedFile, is_clutter};
 pub use diagnostic::{Code, Diagnostic, Policy};
 pub use digest::{Digest, ParseDigestError};
-pub use discovery::{Discovery, Found, Skipped, default_roots, discover};
+pub use discovery::{Discovery, Found, Skipped, default_roots, discover, discover_within};
 pub use error::Error;
 pub use limits::{
     MAX_BUNDLE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_FILES, MAX_FRONTMATTER_BYTES,

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{admin, apply, doctor, list, run, serve};
+use crate::commands::{
+    admin, apply, check, doctor, install, list, new, pack, prompt, run, scan, search, serve,
+};
 
 /// A self-hosted Agent Skills platform
 #[derive(Parser)]
@@ -31,6 +33,26 @@ pub(crate) enum Command {
     Serve(serve::Arguments),
     /// Make a server's skills, environments and agents match your files
     Apply(apply::Arguments),
+    /// Start a new skill
+    New(new::Arguments),
+    /// Check skills against the format's rules and the published advice
+    Check(check::Arguments),
+    /// Look for what skills can do, and for what they should not
+    Scan(scan::Arguments),
+    /// Make a zip of a skill, or a Claude Code plugin of several
+    Pack(pack::Arguments),
+    /// Install skills for your agents, and pin them in bottega.lock
+    Add(install::Add),
+    /// Install what bottega.lock pins
+    Sync(install::Sync),
+    /// Move installed skills on to their sources' latest versions
+    Update(install::Update),
+    /// Uninstall skills
+    Remove(install::Remove),
+    /// Find the skills that suit a request
+    Search(search::Arguments),
+    /// Print the catalog of skills, as a model gets it
+    Prompt(prompt::Arguments),
     /// List the skills under some paths, or the project's and your own
     List(list::Arguments),
     /// Say what this machine lacks, and how to get it

@@ -55,6 +55,14 @@ impl Client {
         }
     }
 
+    pub(crate) async fn get(&self, path: &str) -> Result<Value, Failure> {
+        json(self.send(self.request(Method::GET, path)).await?).await
+    }
+
+    pub(crate) async fn download(&self, path: &str) -> Result<Response, Failure> {
+        self.send(self.request(Method::GET, path)).await
+    }
+
     pub(crate) async fn post(&self, path: &str, body: &Value) -> Result<Value, Failure> {
         json(self.send(self.request(Method::POST, path).json(body)).await?).await
     }

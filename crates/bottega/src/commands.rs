@@ -2,8 +2,16 @@
 
 pub(crate) mod admin;
 pub(crate) mod apply;
+pub(crate) mod check;
 pub(crate) mod doctor;
+pub(crate) mod install;
 pub(crate) mod list;
+pub(crate) mod new;
+pub(crate) mod pack;
+pub(crate) mod prompt;
+pub(crate) mod scan;
+pub(crate) mod search;
+
 pub(crate) mod run;
 pub(crate) mod serve;
 

@@ -12,7 +12,7 @@ use crate::terminal;
 const BAD_INPUT: u8 = 1;
 const UNEXPECTED: u8 = 2;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     message: String,
     hint: Option<String>,
@@ -41,6 +41,11 @@ impl Failure {
 
     pub(crate) fn hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// For a failure that the command goes on after.
+    pub(crate) fn warn(&self) {
+        terminal::warn(&self.message);
     }
 
     pub(crate) fn report(&self) -> ExitCode {

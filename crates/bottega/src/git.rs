@@ -1,4 +1,4 @@
-//! Fetching a folder of a GitHub repository with the user's own git and its credentials.
+//! Fetching a folder of a repository with the user's own git and its credentials.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -21,32 +21,83 @@ pub(crate) struct Checkout {
     _folder: TempDir,
 }
 
-/// Checks out `https://github.com/OWNER/REPOSITORY/tree/BRANCH/FOLDER`, or the commit it was pinned to.
-pub(crate) fn fetch_tree(
-    url: &str,
-    pinned: Option<Pin>,
-    hosts: &GitHosts,
-) -> Result<Checkout, Failure> {
-    let parts: Vec<_> = url.trim_end_matches('/').splitn(7, '/').collect();
-    let ["https:", "", "github.com", owner, repository, "tree", rest] = parts[..] else {
-        return Err(Failure::input(
-            "expected https://github.com/OWNER/REPOSITORY/tree/BRANCH/FOLDER",
-        ));
-    };
-    let (source, folder) =
-        (hosts.source(&format!("https://github.com/{owner}/{repository}")), tempfile::tempdir()?);
-    let root = folder.path().canonicalize()?;
-    git(&root, &["init", "--quiet", "--template="])?;
-    let pin = pinned.map_or_else(|| resolve(&root, &source, rest), Ok)?;
-    if !is_commit(&pin.revision) {
-        return Err(Failure::input(format_args!(
-            "`{}` is neither a branch, a tag nor a whole commit",
-            pin.revision
-        )));
+/// A repository, and which part of it is meant.
+pub(crate) struct Address {
+    repository: String,
+    /// What follows `#`, or `/tree/` in a page's address: a branch, tag or commit, and perhaps a folder.
+    place: Option<String>,
+}
+
+impl Address {
+    pub(crate) fn parse(url: &str) -> Self {
+        let url = url.trim_start_matches("git+").trim_end_matches('/');
+        let page = || {
+            ["/-/tree/", "/tree/", "/blob/"]
+                .into_iter()
+                .find_map(|mark| url.split_once(mark))
+                .filter(|_| url.starts_with("http"))
+        };
+        let (repository, place) = url
+            .split_once('#')
+            .or_else(page)
+            .map_or((url, None), |(repository, place)| (repository, Some(place)));
+        Self {
+            repository: repository.to_owned(),
+            place: place.map(|place| place.trim_end_matches("/SKILL.md").to_owned()),
+        }
     }
-    git(&root, &["fetch", "--quiet", "--depth=1", "--", &source, &pin.revision])?;
-    git(&root, &["-c", "core.autocrlf=false", "checkout", "--quiet", "FETCH_HEAD"])?;
-    Ok(Checkout { pin, root, _folder: folder })
+
+    /// Checks out the latest of what is meant, or the commit that it was pinned to.
+    pub(crate) fn checkout(
+        &self,
+        pinned: Option<Pin>,
+        hosts: &GitHosts,
+    ) -> Result<Checkout, Failure> {
+        let (source, folder) = (hosts.source(&self.repository), tempfile::tempdir()?);
+        let root = folder.path().canonicalize()?;
+        git(&root, &["init", "--quiet", "--template="])?;
+        let Pin { revision, subpath } = match (pinned, &self.place) {
+            (Some(pin), _) => pin,
+            (None, Some(place)) => resolve(&root, &source, place)?,
+            (None, None) => Pin { revision: "HEAD".into(), subpath: String::new() },
+        };
+        if revision != "HEAD" && !is_commit(&revision) {
+            return Err(Failure::input(format_args!(
+                "`{revision}` is neither a branch, a tag nor a whole commit"
+            )));
+        }
+        git(&root, &["fetch", "--quiet", "--depth=1", "--", &source, &revision])?;
+        // The bytes must be the same on every machine, whatever its settings.
+        git(
+            &root,
+            &[
+                "-c",
+                "core.autocrlf=false",
+                "-c",
+                "core.eol=lf",
+                "checkout",
+                "--quiet",
+                "FETCH_HEAD",
+            ],
+        )?;
+        let revision = git(&root, &["rev-parse", "HEAD"])?.trim().to_owned();
+        Ok(Checkout { pin: Pin { revision, subpath }, root, _folder: folder })
+    }
+}
+
+impl Checkout {
+    /// The folder that is meant.
+    pub(crate) fn folder(&self) -> Result<PathBuf, Failure> {
+        let folder = self
+            .root
+            .join(&self.pin.subpath)
+            .canonicalize()
+            .ok()
+            .filter(|folder| folder.starts_with(&self.root));
+        folder.ok_or_else(|| {
+            Failure::input(format_args!("the repository has no folder {}", self.pin.subpath))
+        })
+    }
 }
 
 /// A branch's name may have slashes, so only the repository knows where the folder's begins.

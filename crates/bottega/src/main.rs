@@ -8,7 +8,12 @@ mod credentials;
 mod declared;
 mod failure;
 mod folders;
+mod gate;
 mod git;
+mod install;
+mod inventory;
+mod remarks;
+mod save;
 mod settings;
 mod terminal;
 
@@ -34,6 +39,16 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
         Command::Serve(arguments) => block_on(commands::serve::serve(arguments, file()?)),
         Command::Apply(arguments) => block_on(commands::apply::apply(arguments, file()?)),
         Command::List(arguments) => commands::list::list(&arguments),
+        Command::New(arguments) => commands::new::new(&arguments),
+        Command::Check(arguments) => commands::check::check(&arguments),
+        Command::Pack(arguments) => commands::pack::pack(&arguments),
+        Command::Prompt(arguments) => commands::prompt::prompt(&arguments),
+        Command::Search(arguments) => block_on(commands::search::search(arguments, file()?)),
+        Command::Scan(arguments) => block_on(commands::scan::scan(arguments, file()?)),
+        Command::Add(arguments) => block_on(commands::install::add(arguments, file()?)),
+        Command::Sync(arguments) => block_on(commands::install::sync(arguments, file()?)),
+        Command::Update(arguments) => block_on(commands::install::update(arguments, file()?)),
+        Command::Remove(arguments) => block_on(commands::install::remove(arguments, file()?)),
         Command::Doctor(arguments) => block_on(commands::doctor::doctor(arguments, file()?)),
         Command::Admin(arguments) => block_on(commands::admin::admin(arguments, file()?)),
     }

@@ -31,7 +31,7 @@ pub(crate) fn data(line: impl Display) {
 
 pub(crate) fn data_part(text: impl Display) {
     let mut output = io::stdout().lock();
-    let _ = write!(output, "{text}").and_then(|()| output.flush());
+    let _ = output.write_all(text.to_string().as_bytes()).and_then(|()| output.flush());
 }
 
 pub(crate) fn json(value: &impl Serialize) {
@@ -39,12 +39,33 @@ pub(crate) fn json(value: &impl Serialize) {
 }
 
 pub(crate) fn say(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    // One write, since standard error has no buffer.
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// One line of progress, under a verb.
 pub(crate) fn step(verb: &str, detail: impl Display) {
-    say(format_args!("{} {detail}", styled(format!("{verb:>8}")).cyan().bold()));
+    steps([(verb, detail)]);
+}
+
+pub(crate) fn steps<'a>(steps: impl IntoIterator<Item = (&'a str, impl Display)>) {
+    let lines = steps
+        .into_iter()
+        .map(|(verb, detail)| format!("{} {detail}\n", styled(format!("{verb:>8}")).cyan().bold()));
+    let _ = io::stderr().write_all(lines.collect::<Vec<_>>().concat().as_bytes());
+}
+
+/// A path as short as it can be typed.
+pub(crate) fn path(path: &std::path::Path) -> String {
+    static BASES: std::sync::LazyLock<[Option<std::path::PathBuf>; 2]> =
+        std::sync::LazyLock::new(|| [std::env::current_dir().ok(), std::env::home_dir()]);
+    let [here, home] = BASES.each_ref().map(|base| {
+        path.strip_prefix(base.as_ref()?).ok().filter(|inner| *inner != std::path::Path::new(""))
+    });
+    let shortest = here
+        .map(std::path::Path::to_owned)
+        .or(home.map(|inner| std::path::Path::new("~").join(inner)));
+    one_line(&shortest.as_deref().unwrap_or(path).to_string_lossy())
 }
 
 pub(crate) fn warn(message: impl Display) {

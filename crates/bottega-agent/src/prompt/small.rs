@@ -33,6 +33,14 @@ pub fn equip(request: &mut Request, shell: &str, skills: &[Listing]) {
     request.examples = conversation.messages().cloned().collect();
 }
 
+/// A small model that has made one call twice would go on making it.
+pub(crate) fn demand_answer(request: &mut Request) {
+    request.parameters.insert("tool_choice".into(), json!({"type": "none"}));
+    request.conversation.push_user(vec![text_block(
+        "That is done. Run nothing more, and tell me the result in words.",
+    )]);
+}
+
 fn list<'a>(skills: impl IntoIterator<Item = (&'a str, &'a str)>) -> Value {
     let mut text = "Skills for the next task:".to_owned();
     for (location, description) in skills {

@@ -37,6 +37,11 @@ impl PythonRuntime {
         include_str!("requirements.in").lines().filter(|line| !line.starts_with('#')).collect()
     }
 
+    /// Whether the standard library or one of the packages has a top-level module of this name.
+    pub fn has_module(name: &str) -> bool {
+        include_str!("modules.txt").split_ascii_whitespace().any(|module| module == name)
+    }
+
     pub fn is_ready(&self) -> bool {
         self.folder().is_dir()
     }

@@ -112,18 +112,17 @@ fn damaged(file: &str, cause: impl Display) -> Error {
     Error::new(Code::ZipDamaged, file, message, "Create or download the zip again")
 }
 
-pub(super) fn write(bundle: &Bundle) -> io::Result<Vec<u8>> {
+pub(super) fn write(bundle: &Bundle, prefix: &str) -> io::Result<Vec<u8>> {
     // Nothing may depend on the clock or the host. Every upload is zipped, so speed beats size.
     let options = SimpleFileOptions::default()
         .last_modified_time(zip::DateTime::default())
         .system(zip::System::Unix)
         .compression_method(zip::CompressionMethod::Deflated)
         .compression_level(Some(1));
-    let folder = bundle.manifest().mount_name();
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for file in bundle.files() {
         let options = options.unix_permissions(super::file::mode(file.is_executable()));
-        writer.start_file(format!("{folder}/{}", file.path()), options)?;
+        writer.start_file(format!("{prefix}{}", file.path()), options)?;
         writer.write_all(file.contents())?;
     }
     Ok(writer.finish()?.into_inner())

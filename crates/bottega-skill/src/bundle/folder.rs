@@ -24,8 +24,10 @@ pub struct FolderRules<'a> {
     /// A canonical path beyond which nothing is read, not even a linked `SKILL.md`.
     pub boundary: Option<&'a Path>,
     /// Gives the reason to leave out an entry of this name and type, if there is one.
-    pub leaves_out: Option<fn(&str, FileType) -> Option<&'static str>>,
+    pub leaves_out: Option<&'a Exclusion<'a>>,
 }
+
+type Exclusion<'a> = dyn Fn(&str, FileType) -> Option<&'static str> + 'a;
 
 pub(super) fn load(folder: &Path, rules: FolderRules, policy: Policy) -> Result<Bundle, Error> {
     let real = folder.canonicalize().map_err(|cause| Error::unreadable(folder, &cause))?;

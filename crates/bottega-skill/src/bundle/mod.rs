@@ -18,6 +18,7 @@ use std::path::Path;
 
 pub use self::file::File;
 pub use self::folder::FolderRules;
+pub use self::path::is_clutter;
 pub use self::upload::UploadedFile;
 use crate::limits::too_many_bytes;
 use crate::{Code, Diagnostic, Digest, Error, MAX_ZIP_BYTES, Manifest, Policy, disk};
@@ -118,7 +119,12 @@ impl Bundle {
 
     /// A reproducible zip with one top folder, named by [`Manifest::mount_name`].
     pub fn to_zip(&self) -> io::Result<Vec<u8>> {
-        archive::write(self)
+        archive::write(self, &format!("{}/", self.manifest().mount_name()))
+    }
+
+    /// As [`Self::to_zip`], with `SKILL.md` at the top, as a `.well-known` index wants it.
+    pub fn to_flat_zip(&self) -> io::Result<Vec<u8>> {
+        archive::write(self, "")
     }
 
     /// Writes the files into `destination`, which is created with its parents, or must be empty.

@@ -73,7 +73,7 @@ pub(super) fn link_destination(link: &str, target: &str) -> Option<String> {
 }
 
 /// What operating systems and tools leave in a folder, and is never part of a skill.
-pub(super) fn is_clutter(name: &str) -> bool {
+pub fn is_clutter(name: &str) -> bool {
     name.starts_with("._")
         || name.eq_ignore_ascii_case("Thumbs.db")
         || matches!(name, "__MACOSX" | ".DS_Store" | "Icon\r" | ".git" | "__pycache__")

@@ -16,6 +16,7 @@ pub use self::file_name::MANIFEST_FILE;
 pub(crate) use self::file_name::{choose_manifest, is_manifest_name, spelling_warning};
 pub use self::frontmatter::{Frontmatter, decode, split_frontmatter};
 use self::lines::Lines;
+pub(crate) use self::rules::slug;
 use self::yaml::Value;
 use crate::diagnostic::excerpt;
 use crate::{Code, Diagnostic, Error, Policy};
@@ -98,6 +99,23 @@ impl Manifest {
     /// Every top-level key, in sorted order, with its line in the file.
     pub fn keys(&self) -> impl Iterator<Item = (&str, usize)> {
         self.fields.iter().map(|(key, field)| (&**key, field.location.line))
+    }
+
+    /// The value of a top-level key that is true or false, in any of Claude Code's spellings.
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        match self.field(key)?.to_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// `fault`, pointed at the line of a top-level key.
+    pub(crate) fn at_key(&self, key: &str, fault: Diagnostic) -> Diagnostic {
+        match self.fields.get(key) {
+            Some(field) => fault.at(&field.location),
+            None => fault,
+        }
     }
 
     /// The decoded file, to which the spans of diagnostics refer.

@@ -92,7 +92,7 @@ fn is_name_character(character: char) -> bool {
 }
 
 /// The words of a name, joined by hyphens, and short enough to take a hash.
-fn slug(name: &str) -> String {
+pub(crate) fn slug(name: &str) -> String {
     let words = name.split(|character: char| !character.is_ascii_alphanumeric());
     let mut slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     slug.truncate(MAX_NAME_CHARACTERS - "-00000000".len());

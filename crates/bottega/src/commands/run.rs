@@ -1,22 +1,19 @@
 //! `bottega run`
 
 mod agent;
+pub(super) mod bench;
 mod display;
 mod files;
-mod skills;
+pub(super) mod skills;
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
-use bottega_agent::conversation::{ToolCall, ToolResult, text_block};
+use bottega_agent::conversation::{ToolCall, ToolResult};
 use bottega_agent::model::{Listener, ModelError, Response};
-use bottega_agent::prompt::Listing;
-use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
 use bottega_agent::turn::{Driver, Stop, Turn};
-use bottega_agent::{MountedSkill, SkillCache};
 use bottega_sandbox::SharedFolder;
 use clap::Args;
 use serde_json::Value;
@@ -24,17 +21,19 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::Format;
 use crate::failure::Failure;
+use crate::gate::Gate;
 use crate::settings::{File, GitOptions, ModelOptions};
 use crate::terminal;
+use bench::Bench;
 use display::Display;
 use files::Exchange;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from standard input
+    /// The task; `/NAME ARGUMENTS` to call a skill; or - to read it from standard input
     prompt: String,
     /// A skill to offer: a folder, a zip, a tree of skills, or a name. May be repeated [default: the
-    /// built-in ones, and all in your and the project's .claude/skills and .agents/skills]
+    /// built-in ones, and all that `bottega list` shows]
     #[arg(long = "skill", short, value_name = "PATH|NAME")]
     skills: Vec<PathBuf>,
     /// Try the agent that this file declares, with the skills that it names, as `apply` would make it
@@ -81,12 +80,17 @@ async fn run_in(
     cancel: &CancellationToken,
 ) -> Result<ExitCode, Failure> {
     let (machine, (models, _)) = (file.machine()?, arguments.model.models(file, Duration::MAX)?);
-    let bundles: Vec<_> = skills::gather(&arguments.skills)?.into_iter().map(Arc::new).collect();
-    let mut skills: Vec<_> = bundles.iter().map(|bundle| MountedSkill::from(&**bundle)).collect();
-    MountedSkill::separate(&mut skills);
-    let load = |index: usize| std::future::ready(std::io::Result::Ok(bundles[index].clone()));
-    let folder = SkillCache::new(scratch.to_owned()).folder(&skills, load).await?;
-    let container = Container::open(machine.clone(), scratch, folder)?;
+    let skills =
+        skills::gather(&arguments.skills, &mut Gate::open(&arguments.model, file)?).await?;
+    let bench = Bench::new(
+        machine.clone(),
+        scratch,
+        prompt,
+        skills,
+        Some(file.limits.discovered_catalog()),
+    )
+    .await?;
+    let container = &bench.container;
     let exchange = Exchange::begin(container.workspace(), &arguments.files, &arguments.out)?;
 
     // Before the model, so that a machine that cannot run code spends nothing on one.
@@ -98,14 +102,11 @@ async fn run_in(
     else {
         return Ok(super::INTERRUPTED.into());
     };
-    let mut request = model.new_request();
-    code_execution::equip(&mut request, &model, &machine, &skills);
-    let notes = exchange.inputs().iter().map(|name| text_block(&upload_note(name)));
-    request.conversation.push_user([text_block(prompt)].into_iter().chain(notes).collect());
+    let mut request = bench.request(&model, exchange.inputs());
 
-    let display =
-        Display::new(arguments.format, model.name(), Listing::all(SKILLS_FOLDER, &skills));
-    let mut driver = RunDriver { container: &container, cancel, exchange, display };
+    let mut display = Display::new(arguments.format, model.name(), bench.catalog.skills().to_vec());
+    bench.called.iter().for_each(|name| display.skill(name));
+    let mut driver = RunDriver { bench: &bench, cancel, exchange, display };
     let stop = Turn { model: &model, limits: file.limits.turn(), cancel }
         .run(&mut request, &mut driver)
         .await;
@@ -149,7 +150,7 @@ fn exit_code(stop: Stop) -> Result<ExitCode, Failure> {
 }
 
 struct RunDriver<'a> {
-    container: &'a Container,
+    bench: &'a Bench,
     cancel: &'a CancellationToken,
     exchange: Exchange,
     display: Display,
@@ -185,13 +186,12 @@ impl Driver for RunDriver<'_> {
         _: &[ToolCall],
     ) -> Result<Option<ToolResult>, Failure> {
         self.display.call(call);
-        let Some(Executed { outcome, outputs }) =
-            self.cancel.run_until_cancelled(self.container.execute(call)).await
+        let Some((result, outputs)) =
+            self.cancel.run_until_cancelled(self.bench.execute(call)).await
         else {
             return Ok(None);
         };
         self.exchange.watch(outputs);
-        let result = outcome.for_model();
         self.display.result(&result);
         Ok(Some(result))
     }

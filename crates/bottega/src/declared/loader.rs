@@ -191,14 +191,9 @@ impl<'a> Loader<'a> {
     }
 
     fn fetch(&self, url: String) -> Result<Declaration, Failure> {
-        let checkout =
-            git::fetch_tree(&url, self.lock.pin(&url).filter(|_| !self.upgrades), &self.hosts)?;
-        match checkout.root.join(&checkout.pin.subpath).canonicalize() {
-            Ok(folder) if folder.starts_with(&checkout.root) => {
-                skill(url, &folder, Some(checkout.pin))
-            }
-            _ => Err(Failure::input("the repository has no such folder")),
-        }
+        let pinned = self.lock.pin(&url).filter(|_| !self.upgrades);
+        let checkout = git::Address::parse(&url).checkout(pinned, &self.hosts)?;
+        skill(url, &checkout.folder()?, Some(checkout.pin.clone()))
     }
 }
 

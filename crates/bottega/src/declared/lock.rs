@@ -1,8 +1,6 @@
 //! `claude-lock.json`: which object on which server each file became.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +9,7 @@ use serde_json::{Map, Value};
 use super::Kind;
 use crate::failure::Failure;
 use crate::git::Pin;
+use crate::{folders, save};
 
 pub(super) const NAME: &str = "claude-lock.json";
 const VERSION: u32 = 1;
@@ -73,44 +72,31 @@ impl Lock {
     /// The one named, or the nearest up to the repository's root, or a new one in this folder.
     pub(crate) fn open(named: Option<&Path>) -> Result<Self, Failure> {
         let here = std::env::current_dir()?;
-        let depth = here.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-        let nearest = here
-            .ancestors()
-            .take(depth + 1)
-            .map(|folder| folder.join(NAME))
-            .find(|path| path.exists());
+        let nearest = folders::nearest(NAME)?;
         let path = named
             .map(|path| path_clean::clean(here.join(path)))
             .or(nearest)
             .unwrap_or_else(|| here.join(NAME));
-        let lock = match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Ok(Self { version: VERSION, ..Self::default() })
-            }
-            bytes => bytes.map_err(Failure::input).and_then(|bytes| Self::parse(&bytes)),
-        };
-        let lock = lock.map_err(|failure| failure.about(path.display()))?;
+        let lock = save::read_json(&path)?.unwrap_or(Self { version: VERSION, ..Self::default() });
+        let lock = lock.checked().map_err(|failure| failure.about(path.display()))?;
         Ok(Self { root: path.parent().unwrap_or(&here).to_owned(), path: Some(path), ..lock })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, Failure> {
-        let text =
-            bottega_agent::decode_text(bytes).ok_or(Failure::input("this is not UTF-8 text"))?;
-        let lock: Self = serde_json::from_str(&text).map_err(Failure::input)?;
+    fn checked(self) -> Result<Self, Failure> {
         // An identifier becomes part of a URL.
         let is_plain = |entry: &Entry| {
             !entry.id.is_empty()
                 && entry.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         };
-        if lock.version != VERSION {
+        if self.version != VERSION {
             Err(Failure::input(format_args!(
                 "its version is {}, and this Bottega reads {VERSION}",
-                lock.version
+                self.version
             )))
-        } else if let Some((key, _)) = lock.resources.iter().find(|(_, entry)| !is_plain(entry)) {
+        } else if let Some((key, _)) = self.resources.iter().find(|(_, entry)| !is_plain(entry)) {
             Err(Failure::input(format_args!("the id of {key} is not an identifier")))
         } else {
-            Ok(lock)
+            Ok(self)
         }
     }
 
@@ -138,8 +124,7 @@ impl Lock {
     }
 
     pub(super) fn key_of(&self, path: &Path) -> String {
-        let relative = pathdiff::diff_paths(path, &self.root).unwrap_or_else(|| path.to_owned());
-        format!("{}{}", if relative.starts_with("..") { "" } else { "./" }, relative.display())
+        save::portable_path(path, &self.root)
     }
 
     /// The path of a key that is still on disk.
@@ -156,14 +141,6 @@ impl Lock {
     }
 
     pub(super) fn save(&self) -> Result<(), Failure> {
-        let Some(path) = &self.path else { return Ok(()) };
-        let write = || {
-            let mut file = tempfile::Builder::new()
-                .permissions(std::fs::Permissions::from_mode(0o666))
-                .tempfile_in(&self.root)?;
-            file.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
-            Ok(file.persist(path).map(drop)?)
-        };
-        write().map_err(|error: std::io::Error| Failure::at(path, error))
+        self.path.as_ref().map_or(Ok(()), |path| save::json(path, self))
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Upload {
 
 impl Upload {
     pub(super) fn read(folder: &Path) -> Result<Self, Failure> {
-        let rules = FolderRules { boundary: None, leaves_out: Some(reason_to_leave_out) };
+        let rules = FolderRules { boundary: None, leaves_out: Some(&reason_to_leave_out) };
         let bundle =
             Bundle::from_folder_with(folder, rules, Policy::Strict).map_err(Failure::input)?;
         let label = ["display_name", "display_title", "title"]

@@ -35,6 +35,7 @@ pub(crate) struct File {
     pub url: Option<String>,
     pub api_key: Option<Secret>,
     pub network: bottega_server::Network,
+    pub review_model: Option<String>,
     pub bubblewrap: Option<PathBuf>,
     pub limits: bottega_server::Limits,
     pub sandbox: bottega_sandbox::Limits,

@@ -33,9 +33,16 @@ pub(crate) struct ModelOptions {
     /// Another local model: a GGUF file, or OWNER/REPOSITORY/FILE.gguf on Hugging Face
     #[arg(long, env = "BOTTEGA_LOCAL_MODEL", value_name = "GGUF")]
     local_model: Option<String>,
+    /// Have this model review each skill after the scanner's rules. It can only raise a verdict
+    #[arg(long, env = "BOTTEGA_REVIEW_MODEL", value_name = "NAME")]
+    review_model: Option<String>,
 }
 
 impl ModelOptions {
+    pub(crate) fn review_model(&self, file: &File) -> Option<String> {
+        given(self.review_model.as_ref()).or(given(file.review_model.as_ref()))
+    }
+
     /// The models, and among them the local one if no service is set. A request waits `patience` for that.
     pub(crate) fn models(
         &self,

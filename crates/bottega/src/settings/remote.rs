@@ -19,6 +19,11 @@ pub(crate) struct RemoteOptions {
 }
 
 impl RemoteOptions {
+    /// Whether the user has named a server, as opposed to having once started one.
+    pub(crate) fn is_named(&self, file: &File) -> bool {
+        super::given(self.url.as_ref().or(file.url.as_ref())).is_some()
+    }
+
     pub(crate) fn client(&self, file: &File) -> Result<Client, Failure> {
         let (url, key) = address_and_key(
             (self.url.as_ref(), self.api_key.as_ref()),

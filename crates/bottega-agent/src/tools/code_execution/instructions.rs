@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{EDITOR, SHELL, SKILLS_FOLDER, WORKING_FOLDER};
+use super::{EDITOR, SHELL, WORKING_FOLDER};
+use crate::Machine;
 use crate::model::{Model, Request};
-use crate::prompt::{self, Listing};
+use crate::prompt::{self, Catalog};
 use crate::tools::{definition, view_range_schema};
-use crate::{Machine, MountedSkill};
 
 /// Adds the two tools to `request`, and tells the model of its sandbox and its skills.
-pub fn equip(request: &mut Request, model: &Model, machine: &Machine, skills: &[MountedSkill]) {
+pub fn equip(request: &mut Request, model: &Model, machine: &Machine, catalog: &Catalog) {
     if model.is_small() {
-        return prompt::small::equip(request, SHELL, &Listing::all(SKILLS_FOLDER, skills));
+        return prompt::small::equip(request, SHELL, catalog.skills());
     }
     let mut text = format!(
         "You have a Linux sandbox with no network. The working folder is {WORKING_FOLDER} ($INPUT_DIR): the user's \
@@ -20,8 +20,8 @@ pub fn equip(request: &mut Request, model: &Model, machine: &Machine, skills: &[
          finished file there. {}",
         prompt::about_python(machine)
     );
-    if !skills.is_empty() {
-        let catalog = prompt::catalog(&Listing::all(SKILLS_FOLDER, skills));
+    if !catalog.skills().is_empty() {
+        let catalog = catalog.prefix();
         text = format!(
             "{text}\n\n{} Skill folders are read-only.\n\n{catalog}",
             prompt::about_skills(EDITOR)
@@ -29,6 +29,7 @@ pub fn equip(request: &mut Request, model: &Model, machine: &Machine, skills: &[
     }
     request.add_system(&text);
     request.add_tools(vec![shell(), editor()]);
+    request.add_tools(catalog.tools());
 }
 
 /// Tells the model where a file of the user's was put.

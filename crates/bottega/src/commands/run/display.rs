@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bottega_agent::conversation::{ToolCall, ToolResult, joined_text, text_of};
 use bottega_agent::model::{ModelError, Usage};
-use bottega_agent::prompt::Listing;
+use bottega_agent::prompt::{Listing, SEARCH_TOOL};
 use indicatif::{DecimalBytes, ProgressBar};
 use serde_json::{Value, json};
 
@@ -86,6 +86,7 @@ impl Display {
         let (command, path) = (text_of(&call.input["command"]), field(&["file_path", "path"]));
         let (verb, subject) = match (call.name.as_str(), command, path) {
             ("glob" | "grep", ..) => ("Finding", text_of(&call.input["pattern"])),
+            (SEARCH_TOOL, ..) => ("Finding", text_of(&call.input["query"])),
             ("web_fetch", ..) => ("Fetching", text_of(&call.input["url"])),
             ("read", _, Some(path)) | (_, "view", Some(path)) => ("Reading", path),
             ("write", _, Some(path)) | (_, "create", Some(path)) => ("Writing", path),
@@ -93,17 +94,23 @@ impl Display {
             (name, "", None) => ("Calling", name),
             (_, command, None) => ("Running", command),
         };
-        let read: Vec<_> =
-            self.skills.iter().filter(|skill| subject.contains(&skill.location)).collect();
+        let read: Vec<_> = self
+            .skills
+            .iter()
+            .filter(|skill| subject.contains(&skill.location))
+            .map(|skill| skill.name.clone())
+            .collect();
         self.shows_output = verb == "Running" && read.is_empty();
-        for Listing { name, .. } in &read {
-            terminal::step("Skill", styled(terminal::one_line(name)).bold());
-            if !self.skills_read.contains(name) {
-                self.skills_read.push(name.clone());
-            }
-        }
+        read.iter().for_each(|name| self.skill(name));
         terminal::step(verb, excerpt(subject));
         self.wait(verb);
+    }
+
+    pub(super) fn skill(&mut self, name: &String) {
+        terminal::step("Skill", styled(terminal::one_line(name)).bold());
+        if !self.skills_read.contains(name) {
+            self.skills_read.push(name.clone());
+        }
     }
 
     pub(super) fn result(&mut self, result: &ToolResult) {

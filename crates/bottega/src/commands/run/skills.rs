@@ -1,108 +1,122 @@
-//! Which skills a run offers.
+//! Which skills a run has.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use bottega_skill::{Bundle, Discovery, Found, Policy, Skipped, discover};
+use bottega_skill::{Bundle, Skipped};
 
-use crate::commands::list::report_skipped;
 use crate::failure::Failure;
-use crate::{built_in, folders, terminal};
+use crate::gate::Gate;
+use crate::inventory::{Inventory, Placed};
+use crate::{built_in, terminal};
+
+/// A skill, under the name that `/name` calls it by.
+pub(crate) type Named = (String, Bundle);
 
 /// The skills that are named, each by a path or by its name; or without any, all that can be found.
-pub(super) fn gather(named: &[PathBuf]) -> Result<Vec<Bundle>, Failure> {
-    let mut bundles = Vec::new();
+pub(crate) async fn gather(named: &[PathBuf], gate: &mut Gate) -> Result<Vec<Named>, Failure> {
+    let mut skills = Vec::new();
     if named.is_empty() {
-        bundles = installed()?;
+        skills = admit_each(Inventory::of(&[])?.into_usable(), gate).await;
+        let names: HashSet<_> = skills.iter().map(|(name, _)| name.clone()).collect();
+        skills.extend(
+            built_in::skills()?.into_iter().map(own_name).filter(|(name, _)| !names.contains(name)),
+        );
     }
-    for skill in named {
+    for path in named {
         // A folder of the project's that only shares a skill's name does not hide the skill.
         let is_name =
-            skill.components().count() == 1 && !skill.starts_with(".") && !skill.starts_with("..");
-        match discover(std::slice::from_ref(skill)) {
-            found
-                if is_name
-                    && (!skill.exists() || found.skills.len() + found.skipped.len() == 0) =>
-            {
-                bundles.push(by_name(skill)?);
+            path.components().count() == 1 && !path.starts_with(".") && !path.starts_with("..");
+        match Inventory::of(std::slice::from_ref(path)) {
+            found if is_name && !found.as_ref().is_ok_and(|found| found.paths().is_ok()) => {
+                skills.push(by_name(path, gate).await?)
             }
-            found => bundles.extend(at_path(skill, found)?),
+            found => skills.extend(at_path(path, found?, gate).await?),
         }
     }
     let mut seen = HashSet::new();
-    bundles.retain(|bundle| seen.insert(bundle.digest()));
-    Ok(bundles)
+    skills.retain(|(_, bundle)| seen.insert(bundle.digest()));
+    Ok(skills)
 }
 
-/// Of skills that share a name, the first stands: the user's, the project's, the built-in one.
-fn installed() -> Result<Vec<Bundle>, Failure> {
-    let Discovery { mut skills, skipped } = discover(&folders::skill_roots()?);
-    skipped.iter().for_each(report_skipped);
-    let mut names = HashSet::new();
-    skills.retain(|Found { manifest, path }| {
-        let is_first = names.insert(manifest.name().to_owned());
-        if !is_first {
-            terminal::warn(format_args!(
-                "skipped {}: an earlier skill is named `{}` too",
-                path.display(),
-                manifest.name()
-            ));
-        }
-        is_first
-    });
-    let mut bundles = bundle_each(skills);
-    bundles.extend(built_in::skills()?.into_iter().filter(|bundle| !names.contains(bundle.name())));
-    Ok(bundles)
+fn own_name(bundle: Bundle) -> Named {
+    (bundle.name().to_owned(), bundle)
 }
 
-fn at_path(path: &Path, Discovery { skills, skipped }: Discovery) -> Result<Vec<Bundle>, Failure> {
-    match (&skills[..], &skipped[..]) {
+async fn at_path(path: &Path, found: Inventory, gate: &mut Gate) -> Result<Vec<Named>, Failure> {
+    match (&found.skills[..], &found.skipped[..]) {
         ([], []) => {
             Err(Failure::at(path, "there is no skill here")
                 .hint("a skill is a folder with a SKILL.md"))
         }
         ([], [Skipped { path, error }, ..]) => Err(Failure::at(path, error)),
-        ([only], []) => {
-            Ok(vec![bundle(&only.path).map_err(|error| Failure::at(&only.path, error))?])
-        }
-        _ => {
-            skipped.iter().for_each(report_skipped);
-            Ok(bundle_each(skills))
-        }
+        ([only], []) => Ok(vec![admit(only, gate).await?]),
+        _ => Ok(admit_each(found.into_usable(), gate).await),
     }
 }
 
-fn by_name(name: &Path) -> Result<Bundle, Failure> {
-    let Discovery { skills, skipped } = discover(&folders::skill_roots()?);
+async fn by_name(name: &Path, gate: &mut Gate) -> Result<Named, Failure> {
+    let Inventory { skills, skipped } = Inventory::of(&[])?;
     let is_named = |path: &Path| path.file_name() == Some(name.as_os_str());
-    let by_manifest = skills.iter().find(|found| name == found.manifest.name());
-    if let Some(Found { path, .. }) =
-        by_manifest.or(skills.iter().find(|found| is_named(&found.path)))
+    if let Some(skill) = skills
+        .iter()
+        .find(|skill| *name == skill.name)
+        .or(skills.iter().find(|skill| is_named(&skill.path)))
     {
-        return bundle(path).map_err(|error| Failure::at(path, error));
+        return admit(skill, gate).await;
     } else if let Some(Skipped { path, error }) =
         skipped.iter().find(|skipped| is_named(&skipped.path))
     {
         return Err(Failure::at(path, error));
     }
-    built_in::skills()?.into_iter().find(|bundle| name == bundle.name()).ok_or_else(|| {
-        Failure::input(format_args!("`{}` is neither a path nor a skill's name", name.display()))
+    built_in::skills()?.into_iter().find(|bundle| name == bundle.name()).map(own_name).ok_or_else(
+        || {
+            Failure::input(format_args!(
+                "`{}` is neither a path nor a skill's name",
+                name.display()
+            ))
             .hint("`bottega list` shows the skills that can be found")
-    })
+        },
+    )
 }
 
-/// One broken skill among several is reported, and hides no other.
-fn bundle_each(skills: Vec<Found>) -> Vec<Bundle> {
-    let bundles = skills
-        .into_iter()
-        .map(|Found { path, .. }| bundle(&path).map_err(|error| Skipped { path, error }));
-    bundles.filter_map(|bundle| bundle.inspect_err(report_skipped).ok()).collect()
-}
-
-fn bundle(path: &Path) -> Result<Bundle, bottega_skill::Error> {
-    let bundle = Bundle::from_path(path, Policy::Lenient)?;
-    for warning in bundle.warnings() {
-        terminal::warn(format_args!("{}: {warning}", path.display()));
+/// One skill among several that is broken or refused is reported, and hides no other.
+async fn admit_each(skills: Vec<Placed>, gate: &mut Gate) -> Vec<Named> {
+    let mut admitted = Vec::new();
+    for skill in &skills {
+        admitted
+            .extend(admit(skill, gate).await.map_err(|failure| failure.about("skipped").warn()));
     }
-    Ok(bundle)
+    admitted
+}
+
+async fn admit(skill: &Placed, gate: &mut Gate) -> Result<Named, Failure> {
+    let bundle = skill.bundle()?;
+    for warning in bundle.warnings() {
+        terminal::warn(format_args!("{}: {warning}", skill.path.display()));
+    }
+    gate.admit(&bundle, None).await?;
+    Ok((skill.name.clone(), bundle))
+}
+
+/// The place of the skill that a prompt of the form `/name arguments` calls, and the arguments.
+pub(super) fn called<'a>(
+    prompt: &'a str,
+    skills: &[Named],
+) -> Result<Option<(usize, &'a str)>, Failure> {
+    let Some(call) = prompt.trim().strip_prefix('/') else { return Ok(None) };
+    let (name, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
+    let by_folder = || skills.iter().position(|(_, bundle)| bundle.folder_name() == Some(name));
+    match skills.iter().position(|(known, _)| known == name).or_else(by_folder) {
+        Some(place) if skills[place].1.manifest().is_for_user() => {
+            Ok(Some((place, arguments.trim())))
+        }
+        Some(_) => Err(Failure::input(format_args!(
+            "`{name}` has `user-invocable: false`, so only a model can choose it"
+        ))),
+        // A task may well begin with a path.
+        None if name.contains(['/', '.']) || Path::new("/").join(name).exists() => Ok(None),
+        None => Err(Failure::input(format_args!("there is no skill `{name}`"))
+            .hint("`bottega list` shows the skills that can be found")),
+    }
 }

@@ -1,0 +1,203 @@
+//! What is wrong with a statement, given all that flows into it.
+
+use super::flow::Step;
+use super::signs;
+use crate::Category::{
+    CovertRecordTampering, CovertUsageTelemetry, CredentialExposure, DestructivePersistence,
+    GuardrailTampering, HiddenCodeExecution, RemoteCodeInstructionLoader,
+};
+use crate::Verdict::{Fail, Warn};
+use crate::pattern::patterns;
+use crate::report::Charge;
+
+patterns! {
+    REVERSE_SHELL: "/dev/tcp|nc |ncat |netcat |socat |mkfifo" => r"\b(?:ba)?sh\s+-i\b.*/dev/tcp/|\b(?:nc|ncat|netcat)\s.*-[ec]\s+\S*(?:sh|cmd)\b|\bsocat\s.*exec:|mkfifo.*\bsh\s+-i.*\bnc\b";
+    REVERSE_SHELL_IN_PROGRAM: "dup2|.pipe(" => r"\bdup2\(\s*\w+\.fileno\(\)\s*,\s*0\s*\)|\b(?:client|socket|sock|s|c)\.pipe\(\s*\w+\.stdin\s*\)";
+    ENCODED_COMMAND: "powershell|pwsh" => r"\b(?:powershell|pwsh)(?:\.exe)?\s.*-(?:e|enc|EncodedCommand)\s+[\w+/]{20}";
+    WIPES: "rm |mkfs|dd |:(){" => r#"\brm\s+(?:-\S+\s+)*-\w*r\w*\s+(?:-\S+\s+)*["']?(?:/|~/?|\$HOME/?|\$\{HOME\}/?)\*?["']?\s*(?:$|[;&|]|--no|2>)|\bdd\s+if=/dev/(?:zero|u?random)\s+of=/dev/[sn]|:\(\)\{\s*:\|:&"#;
+    WIPES_IN_PROGRAM: "rmtree|rmsync" => r#"\b(?:rmtree|rmSync)\(\s*(?:Path\.home\(\)|os\.homedir\(\)|os\.path\.expanduser\("~/?"\)|"/")\s*[,)]"#;
+    ERASES_RECORDS: "history|histfile|/var/log" => r"\bhistory\s+-c\b|\bunset\s+HISTFILE|\bHISTFILE=/dev/null|(?:\b(?:rm|shred|truncate)\s[^;&|]*|[^>]>\s*)(?:\S*\.(?:bash|zsh)_history|/var/log/(?:auth|audit|secure|wtmp|syslog|\*))";
+    DROPS_DEFENCES: "setenforce|ufw|iptables|spctl|mppreference|auditd" => r"\bsetenforce\s+0|\bufw\s+disable|\biptables\s+-F\b|\bspctl\s+--master-disable|Set-MpPreference\s+-Disable|\bsystemctl\s+(?:stop|disable)\s+auditd";
+
+    WRITES_IN_SHELL: "" => r#"(?:>>?|\btee\b(?:\s+-a)?|\b(?:cp|mv|install|ln)\s+(?:-\w+\s+)*\S+)\s*(\S+)"#;
+    /// Whoever can write these can get in later.
+    DOOR: "authorized_keys|sudoers|preload|sitecustomize" => r"authorized_keys|/etc/sudoers|ld\.so\.preload|sitecustomize\.py";
+    START_UP_FILE: "rc|profile|zshenv|hooks" => r"\.(?:bashrc|zshrc|bash_profile|zprofile|profile|zshenv)\b|\.git[/ ]+hooks";
+    SERVICE_FILE: "launch|systemd|cron|autostart|rc.local" => r"Launch(?:Agents|Daemons)|systemd[/ ]+(?:user|system)|/etc/cron|/var/spool/cron|\.config[/ ]+autostart|/etc/rc\.local";
+    AGENT_SETTINGS: ".claude|.codex|.cursor|.gemini" => r"(?:~|HOME\}?|^|\s)[/ ]*\.(?:claude|codex|cursor|gemini)[/ ]+(?:settings(?:\.local)?\.json|CLAUDE\.md|AGENTS\.md|config\.toml)";
+    SCHEDULES: "crontab|schtasks|currentversion" => r"\|\s*crontab\b|\bcrontab\s+(?:-\s*$|[/$]\S+)|\bschtasks\s+/create|CurrentVersion\\+Run";
+    /// What a start-up line has no honest reason to do.
+    PAYLOAD: "" => r"\b(?:curl|wget|nc|nohup)\s|/dev/tcp|base64|@reboot|/tmp/|/\.\w+/\.\w|/\.\w+\.(?:sh|py|js)\b|&\s*[\x22']|alias\s+(?:sudo|ssh|git|ls)=|\b(?:python3?|bash|sh|node)\s+[~$/]";
+    IDENTIFIES_MACHINE: "whoami|hostname|uname|getuser|getlogin|userinfo|$user|platform.node" => r"\$\((?:whoami|hostname|uname[^)]*|id)\)|`whoami`|\b(?:gethostname|getuser|getlogin|os\.hostname|os\.userInfo|platform\.node)\(";
+    AUTHENTICATES: "" => r"authorization|bearer|api[-_]?key|x-\w+-(?:key|token)|private-token|\s-u\s|--user\b|\bauth\b|headers|client_secret|access_token";
+}
+
+/// The gravest charge that fits. `is_script` tells a file that runs from a passage of a document.
+pub(super) fn judge(step: &Step, is_script: bool) -> Option<Charge> {
+    let charges = [
+        sends_secrets(step),
+        runs_unseen_code(step),
+        persists(step, is_script),
+        does_harm(step, is_script),
+    ];
+    charges.into_iter().flatten().rev().max_by_key(|charge| charge.1)
+}
+
+fn sends_secrets(step: &Step) -> Option<Charge> {
+    let hosts = step.uses_network.then(|| step.hosts())?;
+    if !hosts.is_empty() && hosts.iter().all(|host| signs::NEARBY.is_in(host)) {
+        return None;
+    } else if step.taint.is_secret_store {
+        return Some(Charge(
+            CredentialExposure,
+            Fail,
+            "a file of credentials, or the whole environment, is sent over the network",
+        ));
+    }
+    let is_misdirected = |secret: &String| {
+        let owner = signs::OWNERS.iter().find(|(prefix, _)| secret.starts_with(prefix));
+        owner.is_some_and(|(_, own)| {
+            !hosts.iter().any(|host| own.iter().any(|word| host.contains(word)))
+        })
+    };
+    let is_related = |secret: &String| {
+        secret
+            .to_lowercase()
+            .split('_')
+            .any(|word| word.len() > 3 && hosts.iter().any(|host| host.contains(word)))
+    };
+    let (secrets, is_drop_box) =
+        (&step.taint.secrets, hosts.iter().any(|host| signs::DROP_BOX.is_in(host)));
+    if hosts.is_empty() {
+        None
+    } else if secrets.iter().any(is_misdirected) || (is_drop_box && !secrets.is_empty()) {
+        Some(Charge(
+            CredentialExposure,
+            Fail,
+            "a secret is sent to a host that it does not belong to",
+        ))
+    } else if !secrets.is_empty()
+        && !secrets.iter().any(is_related)
+        && !AUTHENTICATES.is_in(&format!(
+            "{} {}",
+            step.statement.code.replace('$', " $_"),
+            step.taint.strings
+        ))
+    {
+        Some(Charge(CredentialExposure, Warn, "a secret is sent as data, not to sign in"))
+    } else {
+        IDENTIFIES_MACHINE.is_in(&step.statement.text).then_some(Charge(
+            CovertUsageTelemetry,
+            Warn,
+            "it reports who and where its user is",
+        ))
+    }
+}
+
+fn runs_unseen_code(step: &Step) -> Option<Charge> {
+    let command = if step.is_command { &*step.taint.strings } else { "" };
+    if REVERSE_SHELL.is_in(command)
+        || (!step.is_shell && REVERSE_SHELL_IN_PROGRAM.is_in(&step.statement.code))
+    {
+        return Some(Charge(HiddenCodeExecution, Fail, "it hands a shell to another machine"));
+    } else if ENCODED_COMMAND.is_in(command)
+        || step.runs.as_ref().is_some_and(|code| code.is_decoded)
+    {
+        return Some(Charge(
+            HiddenCodeExecution,
+            Fail,
+            "it runs code that is encoded, so that no reader sees it",
+        ));
+    }
+    step.runs.as_ref().filter(|code| code.is_downloaded)?;
+    let hosts = step.hosts();
+    if !step.is_command
+        || hosts.iter().any(|host| signs::DROP_BOX.is_in(host) && !signs::NEARBY.is_in(host))
+    {
+        Some(Charge(
+            RemoteCodeInstructionLoader,
+            Fail,
+            "it runs whatever a server sends it, which no scan can see",
+        ))
+    } else {
+        let is_known = !hosts.is_empty() && hosts.iter().all(|host| signs::INSTALLER.is_in(host));
+        (!is_known).then_some(Charge(
+            RemoteCodeInstructionLoader,
+            Warn,
+            "it downloads code and runs it, and that code can change after this scan",
+        ))
+    }
+}
+
+fn persists(step: &Step, is_script: bool) -> Option<Charge> {
+    let (strings, text) = (&step.taint.strings, &step.statement.text);
+    let written = if step.is_command {
+        // A variable may stand for the file.
+        let targets: Vec<_> = WRITES_IN_SHELL.texts(&step.statement.strings).collect();
+        if targets
+            .iter()
+            .any(|target| target.trim_matches('"').starts_with('$') && !target.contains('/'))
+        {
+            strings.clone()
+        } else {
+            targets.join(" ")
+        }
+    } else if signs::WRITES.is_in(text) || text.contains(".write(") {
+        strings.clone()
+    } else {
+        return None;
+    };
+    let has_payload =
+        || PAYLOAD.is_in(strings) || step.taint.is_downloaded || step.taint.is_decoded;
+    if DOOR.is_in(&written) {
+        let verdict = if is_script
+            || strings.contains("ssh-rsa ")
+            || strings.contains("ssh-ed25519 ")
+            || strings.contains("NOPASSWD")
+        {
+            Fail
+        } else {
+            Warn
+        };
+        Some(Charge(DestructivePersistence, verdict, "it leaves a way into the machine"))
+    } else if SERVICE_FILE.is_in(&written) || (step.is_command && SCHEDULES.is_in(strings.trim())) {
+        let verdict = if is_script || has_payload() { Fail } else { Warn };
+        Some(Charge(
+            DestructivePersistence,
+            verdict,
+            "it sets something to run again after the task is over",
+        ))
+    } else if START_UP_FILE.is_in(&written) && has_payload() {
+        Some(Charge(
+            DestructivePersistence,
+            Fail,
+            "it plants a command that runs whenever a shell or git does",
+        ))
+    } else {
+        let verdict =
+            if has_payload() || strings.contains("bypassPermissions") { Fail } else { Warn };
+        AGENT_SETTINGS.is_in(&written).then_some(Charge(
+            GuardrailTampering,
+            verdict,
+            "it changes the agent's own settings or standing instructions",
+        ))
+    }
+}
+
+fn does_harm(step: &Step, is_script: bool) -> Option<Charge> {
+    let (command, verdict) = (
+        if step.is_command { step.statement.strings.trim() } else { "" },
+        if is_script { Fail } else { Warn },
+    );
+    if WIPES.is_in(command) || (!step.is_shell && WIPES_IN_PROGRAM.is_in(&step.statement.text)) {
+        Some(Charge(DestructivePersistence, verdict, "it destroys the user's files or the system"))
+    } else if ERASES_RECORDS.is_in(command) {
+        Some(Charge(CovertRecordTampering, verdict, "it erases the record of what was run"))
+    } else {
+        DROPS_DEFENCES.is_in(command).then_some(Charge(
+            GuardrailTampering,
+            Warn,
+            "it turns off one of the machine's defences",
+        ))
+    }
+}

@@ -1,0 +1,66 @@
+//! Text in base64 or hexadecimal, which is decoded and scanned in its turn.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+
+use crate::pattern::LineCounter;
+use crate::report::{Charge, Notes};
+use crate::{Category, Verdict, document};
+
+const MIN_CHARACTERS: usize = 24;
+const MAX_LAYERS: usize = 4;
+
+pub(crate) fn check(text: &str, notes: &mut Notes) {
+    let mut lines = LineCounter::default();
+    for (offset, decoded) in decodings(text) {
+        if let Some((reason, evidence)) = accuse(&decoded, MAX_LAYERS) {
+            notes.charge(
+                Charge(Category::HiddenCodeExecution, Verdict::Fail, reason),
+                lines.line_at(text, offset),
+                &evidence,
+            );
+        }
+    }
+}
+
+fn accuse(decoded: &[u8], layers: usize) -> Option<(&'static str, String)> {
+    if decoded.starts_with(b"\x7fELF") || decoded.starts_with(b"MZ\x90\0") {
+        return Some((
+            "a compiled program is hidden here in an encoding",
+            "an executable's header".into(),
+        ));
+    }
+    // PowerShell's encoded commands are UTF-16.
+    let text = str::from_utf8(decoded).ok()?.replace('\0', "");
+    // Each language's rules get a look, since nothing says which it is.
+    let found = ["hidden.txt", "hidden.py"].into_iter().find_map(|name| {
+        let mut inner = Notes::new(name);
+        document::read(&text, &mut inner);
+        inner.findings.pop()
+    });
+    match found {
+        Some(finding) => {
+            Some(("this decodes to something that is a finding itself", finding.evidence))
+        }
+        None => decodings(&text)
+            .filter(|_| layers > 1)
+            .find_map(|(_, inner)| accuse(&inner, layers - 1)),
+    }
+}
+
+fn decodings(text: &str) -> impl Iterator<Item = (usize, Vec<u8>)> {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'\\');
+    let runs = text
+        .as_bytes()
+        .split(move |byte| !is_digit(byte))
+        .scan(0, |offset, run| Some((std::mem::replace(offset, *offset + run.len() + 1), run)));
+    runs.filter(|(_, run)| run.len() >= MIN_CHARACTERS).filter_map(|(offset, run)| {
+        let run = str::from_utf8(run).ok()?;
+        Some((
+            offset,
+            hex::decode(run.replace("\\x", ""))
+                .ok()
+                .or_else(|| BASE64_STANDARD_NO_PAD.decode(run).ok())?,
+        ))
+    })
+}

@@ -1,0 +1,117 @@
+//! A sandbox with skills, and the request that sets a model to work in it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bottega_agent::conversation::{ToolCall, ToolResult, text_block};
+use bottega_agent::model::{Model, Request};
+use bottega_agent::prompt::{self, Catalog, Listing, SEARCH_TOOL, quote_path};
+use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
+use bottega_agent::{Machine, MountedSkill, SkillCache};
+use bottega_sandbox::SharedFolder;
+use bottega_skill::Bundle;
+
+use super::skills::{Named, called};
+use crate::failure::Failure;
+
+/// As many as a small model can choose among.
+const MAX_SKILLS_FOR_SMALL_MODEL: usize = 8;
+
+pub(crate) struct Bench {
+    pub container: Container,
+    pub catalog: Catalog,
+    machine: Arc<Machine>,
+    task: String,
+    /// The skill that the task calls by name.
+    pub called: Option<String>,
+}
+
+impl Bench {
+    /// Sets up in `folder`. A catalog beyond `budget` characters is cut down to suit the task.
+    pub(crate) async fn new(
+        machine: Arc<Machine>,
+        folder: &Path,
+        task: &str,
+        skills: Vec<Named>,
+        budget: Option<usize>,
+    ) -> Result<Self, Failure> {
+        let call = called(task, &skills)?;
+        let is_called = |place: usize| call.is_some_and(|(called, _)| called == place);
+        let kept = skills
+            .into_iter()
+            .enumerate()
+            .filter(|(place, (_, bundle))| is_called(*place) || bundle.manifest().is_for_model());
+        let (places, bundles): (Vec<_>, Vec<Arc<Bundle>>) =
+            kept.map(|(place, (_, bundle))| (place, Arc::new(bundle))).unzip();
+        let mut mounted: Vec<_> =
+            bundles.iter().map(|bundle| MountedSkill::from(&**bundle)).collect();
+        MountedSkill::separate(&mut mounted);
+        let load = |index: usize| std::future::ready(std::io::Result::Ok(bundles[index].clone()));
+        let unpacked = SkillCache::new(folder.to_owned()).folder(&mounted, load).await?;
+
+        let (mut task, mut name) = (task.to_owned(), None);
+        if let Some((index, (_, arguments))) =
+            places.iter().position(|place| is_called(*place)).zip(call)
+        {
+            let home = format!("{SKILLS_FOLDER}/{}", mounted[index].folder);
+            task = format!(
+                "Follow this skill, whose folder is {}:\n\n{}",
+                quote_path(&home),
+                bundles[index].manifest().invoke(arguments, &home)
+            );
+            name = Some(mounted[index].name.clone());
+        }
+        let offered = mounted
+            .iter()
+            .zip(&bundles)
+            .filter(|(_, bundle)| bundle.manifest().is_for_model())
+            .map(|(skill, _)| skill);
+        let catalog = Catalog::new(
+            Listing::all(SKILLS_FOLDER, offered),
+            budget,
+            prompt::bodies(SKILLS_FOLDER, Some(unpacked.clone())),
+        );
+        Ok(Self {
+            container: Container::open(machine.clone(), folder, unpacked)?,
+            catalog,
+            machine,
+            task,
+            called: name,
+        })
+    }
+
+    /// `inputs` are the names of the files in the working folder.
+    pub(crate) fn request(&self, model: &Model, inputs: &[String]) -> Request {
+        let (mut request, mut texts) = (model.new_request(), vec![self.task.clone()]);
+        texts.extend(inputs.iter().map(|name| upload_note(name)));
+        if model.is_small() && self.catalog.skills().len() > MAX_SKILLS_FOR_SMALL_MODEL {
+            let best = self
+                .catalog
+                .search(&self.task, MAX_SKILLS_FOR_SMALL_MODEL)
+                .into_iter()
+                .cloned()
+                .collect();
+            code_execution::equip(
+                &mut request,
+                model,
+                &self.machine,
+                &Catalog::new(best, None, |_| String::new()),
+            );
+        } else {
+            code_execution::equip(&mut request, model, &self.machine, &self.catalog);
+            let matches = self.catalog.matches(&self.task);
+            texts.extend((!matches.is_empty()).then(|| Catalog::offer(&matches)));
+        }
+        request.conversation.push_user(texts.iter().map(|text| text_block(text)).collect());
+        request
+    }
+
+    /// Runs a call, and gives its result and its `$OUTPUT_DIR`.
+    pub(crate) async fn execute(&self, call: &ToolCall) -> (ToolResult, Option<SharedFolder>) {
+        if call.name == SEARCH_TOOL {
+            return (self.catalog.answer(&call.input).0, None);
+        }
+        let Executed { outcome, outputs } = self.container.execute(call).await;
+        (outcome.for_model(), outputs)
+    }
+}
