@@ -1,8 +1,10 @@
-"""What python-docx and python-pptx find in a file, to compare with what the tool does."""
+"""Making files to test on, and what python-docx and python-pptx find in the results."""
 
 import json
 import re
+import zipfile
 from collections import Counter
+from xml.sax.saxutils import escape
 
 import docx
 import pptx
@@ -60,7 +62,9 @@ def deck_text(file):
 
 def commonest_word(markdown):
     """A word of the text, and not of a link or of a label that `read` adds."""
-    text = re.sub(r"!\[.*?\)|\]\(.*?\)|<!--.*?-->|\$\$?.*?\$\$?|Chart \(.*|\[Embedded.*", " ", markdown)
+    text = re.sub(
+        r"!\[.*?\)|\]\(.*?\)|<!--.*?-->|\$\$?.*?\$\$?|Chart \(.*|\[Embedded.*", " ", markdown
+    )
     labels = ("Slide", "Footer", "Chart", "Notes", "Comment", "Diagram", "Series")
     found = (word for word, _ in words(text).most_common() if len(word) > 3 and word.isalpha())
     return next((word for word in found if word not in labels), None)
@@ -85,3 +89,29 @@ def edit(docs, file, output, edits, *options):
     """Applies edits, and returns the path of the result."""
     docs(output.rsplit(".")[-1], "edit", file, "-", "-o", output, *options, stdin=json.dumps(edits))
     return docs.folder / output
+
+
+def rewritten(file, part, old, new):
+    """Changes the markup of one part, in place."""
+    contents = parts(file)
+    assert old.encode() in contents[part]
+    contents[part] = contents[part].replace(old.encode(), new.encode(), 1)
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in contents.items():
+            archive.writestr(name, data)
+    return file
+
+
+def run(text, properties=""):
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+
+
+def document_with(docs, body):
+    """A document of python-docx's, with this markup in its body."""
+    docx.Document().save(file := docs.folder / "given.docx")
+    return rewritten(file, "word/document.xml", "<w:body>", f"<w:body>{body}")
+
+
+def is_strict(file):
+    """Neither library opens Strict Open XML."""
+    return b"purl.oclc.org" in parts(file)["_rels/.rels"]

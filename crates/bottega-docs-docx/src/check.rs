@@ -60,6 +60,7 @@ const PARENTS: [(&str, &[&str]); 5] = [
 pub(crate) fn findings(source: &Source) -> Result<Vec<Finding>> {
     let package = Package::open(source)?;
     let mut findings = package.check()?;
+    findings.extend(package.check_extension(source));
     if findings.iter().any(|finding| finding.code == "damaged-part") {
         return Ok(findings);
     }

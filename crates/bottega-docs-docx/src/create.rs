@@ -16,7 +16,7 @@ use crate::markup::{
     self, PARAGRAPH_PROPERTIES, SECTION_PROPERTIES, field, run, run_content,
     set_paragraph_property, twips, valued,
 };
-use crate::write::{Draft, Model, Writer, built_in_styles};
+use crate::write::{Draft, List, Model, Writer, built_in_styles};
 
 const MAIN: &str = "word/document.xml";
 const MARGIN: f32 = 72.0;
@@ -36,6 +36,8 @@ pub struct Settings {
     cover: bool,
     /// Whether headings are numbered 1, 1.1 and 1.1.1.
     numbered: bool,
+    /// For a contract: top headings are numbered 1, and the numbered lists in them 1.1, (a) and (i).
+    clauses: bool,
     size: Option<PageSize>,
     landscape: Option<bool>,
     margin: Option<Length>,
@@ -70,7 +72,7 @@ pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
         .cloned()
         .unwrap_or_else(|| Element::new("w:sectPr"));
     settings.set_up_page(&mut section)?;
-    settings.adjust_styles(&mut draft)?;
+    let model = settings.adjust_styles(&mut draft)?;
     let size = text_area(&section);
     let usual_footer = format!(
         "{} | {{page}}",
@@ -78,6 +80,7 @@ pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
     );
     let footer = settings.footer.as_ref().or(template.is_none().then_some(&usual_footer));
     for (kind, text) in [(Kind::Header, settings.header.as_ref()), (Kind::Footer, footer)] {
+        let text = text.filter(|text| template.is_some() || !text.is_empty());
         text.map_or(Ok(()), |text| set_running_text(&mut draft, &mut section, kind, text))?;
     }
 
@@ -86,7 +89,7 @@ pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
         story: 0,
         folder: source.folder(),
         size,
-        model: Model::default(),
+        model,
         footnotes: &content.footnotes,
     };
     let mut blocks = settings.title_block(&mut writer)?;
@@ -149,8 +152,7 @@ fn emptied(mut document: Document) -> Result<Document> {
     }
     *document.stories[0].content_mut() = Element::new("w:body").with_child(section);
     inventory.tidy(&mut document)?;
-    let main = document.main().to_owned();
-    document.package.make_plain(&main, &markup::content_type("document.main"))?;
+    document.package.make_plain("docx")?;
     Ok(document)
 }
 
@@ -200,7 +202,8 @@ impl Settings {
         Ok(())
     }
 
-    fn adjust_styles(&self, draft: &mut Draft) -> Result<()> {
+    /// Returns what the body's paragraphs and lists are to be like.
+    fn adjust_styles(&self, draft: &mut Draft) -> Result<Model> {
         if let Some(language) = &self.language
             && let Some(default) =
                 draft.styles.root.find_mut(&|element| element.name == "w:rPrDefault")
@@ -211,7 +214,11 @@ impl Settings {
                 .set("w:val", language);
             draft.styles.is_changed = true;
         }
-        if self.numbered { draft.number_headings() } else { Ok(()) }
+        let id = (self.numbered || self.clauses)
+            .then(|| draft.number_headings(self.clauses))
+            .transpose()?;
+        let list = id.filter(|_| self.clauses).map(|id| List { id, depth: 1, has_bullets: false });
+        Ok(Model { list, ..Model::default() })
     }
 
     fn title_block(&self, writer: &mut Writer) -> Result<Vec<Element>> {

@@ -128,13 +128,17 @@ impl Painter<'_> {
     }
 
     fn body(&self, shape: &Element, group_fill: Option<&Element>, frame: &mut Frame) {
-        let properties = self.shape_properties(shape);
-        let style = |name| local(shape, "style")?.child(name);
-        let fill =
-            local(shape, "blipFill").or_else(|| properties.iter().copied().find_map(own_fill));
+        let mut family: Vec<&Element> =
+            [shape].into_iter().chain(self.host.ancestors(shape)).collect();
+        // A style ranks below its own shape's properties, and above those that the shape inherits.
+        let styled = family.iter().position(|shape| local(shape, "style").is_some());
+        family.truncate(styled.map_or(usize::MAX, |index| index + 1));
+        let style = |name| local(family.last()?, "style")?.child(name);
+        let properties = || family.iter().filter_map(|shape| local(shape, "spPr"));
+        let fill = local(shape, "blipFill").or_else(|| properties().find_map(own_fill));
         let fill = fill.map(|fill| group_fill.filter(|_| fill.name == "a:grpFill").unwrap_or(fill));
         let lines: Vec<&Element> =
-            properties.iter().filter_map(|properties| properties.child("a:ln")).collect();
+            properties().filter_map(|properties| properties.child("a:ln")).collect();
         let stroke = self.stroke(&lines, style("a:lnRef"));
         for outline in geometry::outlines(self.geometry(shape), frame.bounds()) {
             if outline.is_filled {
@@ -149,18 +153,11 @@ impl Painter<'_> {
         }
     }
 
-    /// The `spPr` of a shape and of its ancestors.
-    fn shape_properties<'a>(&'a self, shape: &'a Element) -> Vec<&'a Element> {
+    pub(crate) fn geometry<'a>(&'a self, shape: &'a Element) -> Option<&'a Element> {
         [shape]
             .into_iter()
             .chain(self.host.ancestors(shape))
             .filter_map(|shape| local(shape, "spPr"))
-            .collect()
-    }
-
-    pub(crate) fn geometry<'a>(&'a self, shape: &'a Element) -> Option<&'a Element> {
-        self.shape_properties(shape)
-            .into_iter()
             .flat_map(Element::elements)
             .find(|child| child.name.ends_with("Geom"))
     }

@@ -65,6 +65,7 @@ impl Painter<'_> {
         let fonts = || regions.iter().filter_map(|region| region.child("a:tcTxStyle"));
         let inheritance = Inheritance {
             own: None,
+            typeface: None,
             color: fonts().find_map(|font| self.palette.color(font)),
             is_bold: fonts().find_map(|font| font.flag("b")) == Some(true),
             lists: self.host.list_styles(cell),

@@ -15,4 +15,4 @@ pub mod theme;
 pub mod xml;
 
 pub use bottega_docs_core::a1;
-pub use package::{Links, MAX_PART_BYTES, Package, Relationship, relationship_type};
+pub use package::{Links, MAX_PART_BYTES, Package, Relationship, for_extension, relationship_type};

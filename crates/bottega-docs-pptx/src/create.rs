@@ -6,7 +6,7 @@ use bottega_docs_core::markdown::split_front_matter;
 use bottega_docs_core::{Error, Output, Result, Source, Theme, input};
 use bottega_docs_office::properties;
 
-use crate::deck::{Deck, content_type};
+use crate::deck::Deck;
 use crate::plan::{self, Aspect, Content, DeckInput, Line, Plan, Settings};
 use crate::write::{Builder, Margins, blank};
 
@@ -74,7 +74,7 @@ fn emptied(mut deck: Deck) -> Result<Deck> {
             extension.elements().all(|child| child.local_name() != "sectionLst")
         });
     });
-    deck.package.make_plain(&deck.main, &content_type("presentation.main"))?;
+    deck.package.make_plain("pptx")?;
     // Saved and opened again, so that the new slides get the names of the old.
     Deck::open(&Source::from_bytes("template", deck.save()?))
 }

@@ -106,6 +106,17 @@ pub(crate) fn placement(name: &str, area: Rect) -> Element {
     drawing::placement(name, [area.x, area.y, area.width, area.height])
 }
 
+pub(crate) fn set_area(shape: &mut Element, area: Rect) {
+    let own = match shape.name.as_str() {
+        "p:graphicFrame" => shape.ensure("p:xfrm", &["p:xfrm", "a:graphic"]),
+        "p:grpSp" => shape.ensure("p:grpSpPr", &[]).ensure("a:xfrm", SHAPE_PROPERTIES),
+        _ => shape.ensure("p:spPr", SHAPE).ensure("a:xfrm", SHAPE_PROPERTIES),
+    };
+    for child in placement("a:xfrm", area).elements() {
+        own.replace_ordered(child.clone(), &["a:off", "a:ext", "a:chOff", "a:chExt"]);
+    }
+}
+
 /// The start of a shape whose `kind` is `Sp`, `Pic` or `GraphicFrame`.
 pub(crate) fn start(kind: &str, id: u64, name: &str, placeholder: Option<Element>) -> Element {
     let own = format!("p:{}{}", kind[..1].to_lowercase(), &kind[1..]);

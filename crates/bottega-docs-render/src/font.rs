@@ -3,7 +3,7 @@
 //! Each bundled family has the widths of a font that Office files commonly name, so lines break
 //! where they do in Office, and a file looks the same on every machine.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
@@ -169,6 +169,8 @@ struct Installed {
     database: fontdb::Database,
     loaded: Vec<Font>,
     by_character: HashMap<char, Option<Font>>,
+    /// Every character that any font has, once a search has failed and more are likely to.
+    covered: Option<HashSet<u32>>,
 }
 
 /// A font of this machine that has the character. Nothing is scanned until one is needed.
@@ -176,13 +178,21 @@ fn installed(character: char) -> Option<Font> {
     static INSTALLED: LazyLock<Mutex<Installed>> = LazyLock::new(|| {
         let mut database = fontdb::Database::new();
         database.load_system_fonts();
-        Mutex::new(Installed { database, loaded: Vec::new(), by_character: HashMap::new() })
+        Mutex::new(Installed {
+            database,
+            loaded: Vec::new(),
+            by_character: HashMap::new(),
+            covered: None,
+        })
     });
-    let Installed { database, loaded, by_character } =
+    let Installed { database, loaded, by_character, covered } =
         &mut *INSTALLED.lock().unwrap_or_else(PoisonError::into_inner);
     *by_character.entry(character).or_insert_with(|| {
         if let Some(font) = loaded.iter().find(|font| font.glyph(character).is_some()) {
             return Some(*font);
+        }
+        if covered.as_ref().is_some_and(|covered| !covered.contains(&character.into())) {
+            return None;
         }
         let mut faces: Vec<_> = database.faces().collect();
         faces.sort_by_key(|face| {
@@ -200,8 +210,24 @@ fn installed(character: char) -> Option<Font> {
             tables.glyph_index(character).filter(|glyph| glyph.0 != 0 && has_outlines)?;
             Some(Font(Box::leak(Box::new(Face::parse(data.to_vec().leak(), index)?))))
         };
-        let font = faces.iter().find_map(|face| database.with_face_data(face.id, load)?)?;
-        loaded.push(font);
-        Some(font)
+        let font = faces.iter().find_map(|face| database.with_face_data(face.id, load)?);
+        if font.is_none() {
+            covered.get_or_insert_with(|| characters(database));
+        }
+        loaded.extend(font);
+        font
     })
+}
+
+fn characters(database: &fontdb::Database) -> HashSet<u32> {
+    let mut characters = HashSet::new();
+    for face in database.faces() {
+        database.with_face_data(face.id, |data, index| {
+            let map = ttf_parser::Face::parse(data, index).ok().and_then(|face| face.tables().cmap);
+            for table in map.into_iter().flat_map(|map| map.subtables) {
+                table.codepoints(|code| characters.extend([code]));
+            }
+        });
+    }
+    characters
 }

@@ -2,18 +2,12 @@
 
 import random
 import re
-import zipfile
 
 import docx
-from docx_and_pptx import commonest_word, document_text, edit, faults, parts_with, recall
+from docx_and_pptx import commonest_word, document_text, edit, faults, is_strict, parts_with, recall
 from tool import changed_parts
 
 AUTHOR = "Corpus check"
-
-
-def is_strict(file):
-    """python-docx cannot open Strict Open XML."""
-    return b"purl.oclc.org" in zipfile.ZipFile(file).read("_rels/.rels")
 
 
 def assert_sound(docs, original, output):
@@ -40,7 +34,10 @@ def varied_edits(docs, file):
         {"op": "insert", "at": pick(paragraphs), "before": True, "markdown": "*Before*"},
     ]
     if word and word in body:
-        edits.insert(0, {"op": "replace", "old": word, "new": f"{word} and more"})
+        edits.insert(
+            0,
+            {"op": "replace", "at": f"p1-{paragraphs[-1]}", "old": word, "new": f"{word} and more"},
+        )
     if rows := re.findall(r"\[(t\d+\.r\d+)\]", body):
         edits.append({"op": "delete", "at": pick(rows)})
     return edits
@@ -48,7 +45,11 @@ def varied_edits(docs, file):
 
 def test_reads_the_words_that_python_docx_finds(docs, docx_file):
     markdown = docs("read", docx_file)
-    assert markdown.strip() if is_strict(docx_file) else recall(document_text(docx_file), markdown) >= 0.98
+    assert (
+        markdown.strip()
+        if is_strict(docx_file)
+        else recall(document_text(docx_file), markdown) >= 0.98
+    )
 
 
 def test_renders(docs, docx_file):

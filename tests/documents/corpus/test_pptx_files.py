@@ -1,10 +1,9 @@
 """Public slide decks."""
 
 import re
-import zipfile
 
 import pptx
-from docx_and_pptx import commonest_word, deck_text, edit, faults, parts_with, recall
+from docx_and_pptx import commonest_word, deck_text, edit, faults, is_strict, parts_with, recall
 from tool import changed_parts
 
 LOOKS = {"text-overflow", "overlap", "off-slide", "empty-placeholder"}
@@ -26,11 +25,6 @@ SLIDES = """
 """
 
 
-def is_strict(file):
-    """python-pptx cannot open Strict Open XML."""
-    return b"purl.oclc.org" in zipfile.ZipFile(file).read("_rels/.rels")
-
-
 def assert_sound(docs, original, output):
     assert faults(docs, output) <= faults(docs, original) | LOOKS
     if not is_strict(original):
@@ -44,7 +38,10 @@ def slide_count(docs, file):
 def varied_edits(docs, file):
     """Changes each chart, copies each slide, deletes the first and its shapes, and adds three."""
     text = docs("read", file, "--addresses")
-    data = {"categories": ["1", "2"], "series": [{"name": f"N{n}", "values": [n, 7]} for n in range(4)]}
+    data = {
+        "categories": ["1", "2"],
+        "series": [{"name": f"N{n}", "values": [n, 7]} for n in range(4)],
+    }
     charts = re.findall(r"\[(s\d+\.\d+)\].*\nChart \((?:column|bar|line|pie|area|doughnut)\)", text)
     edits = [{"op": "set", "at": chart, "data": data} for chart in charts]
     edits += [{"op": "duplicate", "at": f"s{n + 1}"} for n in range(slide_count(docs, file))]
@@ -54,7 +51,9 @@ def varied_edits(docs, file):
 
 def test_reads_the_words_that_python_pptx_finds(docs, pptx_file):
     markdown = docs("read", pptx_file)
-    assert markdown.strip() if is_strict(pptx_file) else recall(deck_text(pptx_file), markdown) >= 0.98
+    assert (
+        markdown.strip() if is_strict(pptx_file) else recall(deck_text(pptx_file), markdown) >= 0.98
+    )
 
 
 def test_renders_each_slide(docs, pptx_file):

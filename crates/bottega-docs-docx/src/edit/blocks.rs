@@ -12,9 +12,9 @@ use crate::check::open_fields;
 use crate::document::is_mirror;
 use crate::layout::text_area;
 use crate::markup::{self, members, value};
-use crate::numbering::membership;
+use crate::numbering::{Counter, membership};
 use crate::text;
-use crate::write::{Ids, Model, Writer};
+use crate::write::{Ids, List, Model, Writer};
 
 impl Editor<'_> {
     fn place(&self, at: &str, before: bool) -> Result<Place> {
@@ -125,8 +125,12 @@ impl Editor<'_> {
                 !matches!(property.name.as_str(), "w:sectPr" | "w:pageBreakBefore")
             });
         }
-        let list = membership(&self.draft.styles.of_paragraph(paragraph))
-            .map(|(list, depth)| (list.to_owned(), depth));
+        let inherited = self.draft.styles.of_paragraph(paragraph);
+        let list = membership(&inherited).and_then(|(id, depth)| {
+            let numbering = self.draft.document.linked("numbering").ok()?;
+            let has_bullets = Counter::new(numbering.as_ref()).next(&inherited)?.is_bullet;
+            Some(List { id: id.into(), depth, has_bullets })
+        });
         Model { paragraph: properties, run, list }
     }
 

@@ -20,7 +20,8 @@ impl Editor<'_> {
     pub(super) fn fill(&mut self, values: BTreeMap<String, Text>) -> Result<()> {
         let mut placeholders = Placeholders::new(values);
         self.expect_removals();
-        self.change_text(None, &mut |text| placeholders.find(text))?;
+        let everywhere = self.tracker.is_on().then(|| 1..=self.addresses.paragraphs());
+        self.change_text(everywhere.as_ref(), &mut |text| placeholders.find(text))?;
         for story in &mut self.draft.document.stories {
             let mut filler = Filler {
                 placeholders: &mut placeholders,

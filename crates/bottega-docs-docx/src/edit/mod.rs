@@ -13,7 +13,7 @@ use std::path::Path;
 
 use bottega_docs_core::input::{Text, apply_edits, parse_edits};
 use bottega_docs_core::{Error, Output, Result, Source, counted};
-use bottega_docs_office::replace::{Change, Occurrences, Search, in_graphics};
+use bottega_docs_office::replace::{Change, Occurrences, Search, in_attribute, in_graphics};
 use bottega_docs_office::xml::Element;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -124,6 +124,16 @@ fn change_everywhere(document: &mut Document, search: &mut Search) -> Result<usi
     for story in &mut document.stories {
         count += story.change_paragraphs(None, &mut |paragraph| runs::change(paragraph, search));
         count += in_graphics(&mut document.package, &story.part, search)?;
+        story.root.visit_mut(&mut |element| {
+            // The text of a watermark.
+            let own = if element.name == "v:textpath" {
+                in_attribute(element, "string", search)
+            } else {
+                0
+            };
+            story.is_changed |= own > 0;
+            count += own;
+        });
     }
     Ok(count)
 }
@@ -182,10 +192,22 @@ impl Editor<'_> {
             .sum()
     }
 
-    /// Charts and comments cannot hold tracked changes, so only an untracked edit reaches them.
+    /// Only an untracked edit without an address reaches charts and comments.
     fn change_text(&mut self, span: Option<&Span>, search: &mut Search) -> Result<usize> {
         if span.is_none() && !self.tracker.is_on() {
             return change_everywhere(&mut self.draft.document, search);
+        }
+        let document = &self.draft.document;
+        if span.is_none()
+            && in_graphics(&mut document.package.clone(), document.main(), search)? > 0
+        {
+            return Err(Error::input(
+                "the text is in a chart or a diagram too, where Word cannot track a change",
+            )
+            .hint(format!(
+                r#"to leave those, add "at": "p1-p{}"; to change them, leave out --track"#,
+                self.addresses.paragraphs()
+            )));
         }
         Ok(self.change_paragraphs(span, &mut |paragraph, tracker, ids| {
             tracker.change(paragraph, search, ids)

@@ -128,9 +128,11 @@ impl Writer<'_> {
         depth: usize,
     ) -> Result<Vec<Element>> {
         let style = if start.is_some() { "List Number" } else { "List Bullet" };
-        let (list, level) = match self.model.list.clone() {
-            Some((list, outer)) => (list, outer + depth),
-            None => (self.draft.list(start, depth.min(LEVELS - 1))?, depth),
+        let joined = self.model.list.clone().filter(|list| list.has_bullets == start.is_none());
+        let level = depth + self.model.list.as_ref().map_or(0, |list| list.depth);
+        let list = match &joined {
+            Some(list) => list.id.clone(),
+            None => self.draft.list(start, level.min(LEVELS - 1))?,
         };
         let mut written = Vec::new();
         for item in items {
@@ -138,11 +140,8 @@ impl Writer<'_> {
                 Some((Block::Paragraph(spans), rest)) => (&spans[..], rest),
                 _ => (&[][..], &item[..]),
             };
-            let mut paragraph = if self.model.list.is_some() {
-                self.modelled(spans)?
-            } else {
-                self.styled(style, spans)?
-            };
+            let mut paragraph =
+                if joined.is_some() { self.modelled(spans)? } else { self.styled(style, spans)? };
             if depth > 0 {
                 markup::properties_mut(&mut paragraph, "w:pPr").remove("w:ind");
             }

@@ -135,15 +135,25 @@ impl Draft {
         self.add_list(shared, start.map(restart))
     }
 
-    /// Numbers the first three levels of headings, through their styles: 1, 1.1 and 1.1.1.
-    pub(crate) fn number_headings(&mut self) -> Result<()> {
-        let styles: Vec<String> =
-            (1..=3).map(|level| self.style(&format!("heading {level}"))).collect::<Result<_>>()?;
-        let patterns = ["%1", "%1.%2", "%1.%2.%3"].into_iter().zip([567, 567, 737]);
-        let levels = styles.iter().zip(patterns).enumerate();
-        let shared = self.add_abstract_list(levels.map(|(depth, (style, (text, indent)))| {
-            level(depth, "decimal", Some(style), text, (indent, indent))
-        }))?;
+    /// Numbers headings through their styles, as 1, 1.1 and 1.1.1, and returns their list. With
+    /// `clauses`, only the first level is for headings, and below it come 1.1, (a) and (i).
+    pub(crate) fn number_headings(&mut self, clauses: bool) -> Result<String> {
+        let names =
+            (1..=if clauses { 1 } else { 3 }).map(|level| self.style(&format!("heading {level}")));
+        let styles: Vec<String> = names.collect::<Result<_>>()?;
+        let mut patterns = vec![("decimal", "%1", (567, 567)), ("decimal", "%1.%2", (567, 567))];
+        if clauses {
+            patterns.extend([
+                ("lowerLetter", "(%3)", (1021, 454)),
+                ("lowerRoman", "(%4)", (1475, 454)),
+            ]);
+        } else {
+            patterns.push(("decimal", "%1.%2.%3", (737, 737)));
+        }
+        let levels = patterns.into_iter().enumerate().map(|(depth, (format, text, indents))| {
+            level(depth, format, styles.get(depth).map(String::as_str), text, indents)
+        });
+        let shared = self.add_abstract_list(levels)?;
         let list = self.add_list(shared, None)?;
         for (depth, id) in styles.iter().enumerate() {
             if let Some(style) = self.styles.get_mut(id) {
@@ -152,7 +162,7 @@ impl Draft {
                     .replace_ordered(list_membership(&list, depth), PARAGRAPH_PROPERTIES);
             }
         }
-        Ok(())
+        Ok(list)
     }
 }
 

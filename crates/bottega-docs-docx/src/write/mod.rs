@@ -83,8 +83,15 @@ impl Draft {
 pub(crate) struct Model {
     pub(crate) paragraph: Option<Element>,
     pub(crate) run: Option<Element>,
-    /// The paragraph's list and its depth in it, which new items join.
-    pub(crate) list: Option<(String, usize)>,
+    /// The paragraph's list, which new items of its kind join.
+    pub(crate) list: Option<List>,
+}
+
+#[derive(Clone)]
+pub(crate) struct List {
+    pub(crate) id: String,
+    pub(crate) depth: usize,
+    pub(crate) has_bullets: bool,
 }
 
 /// Writes blocks for one place in a draft.

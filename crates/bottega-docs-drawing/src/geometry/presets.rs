@@ -51,6 +51,13 @@ impl Preset<'_> {
         (x * self.area.width, y * self.area.height)
     }
 
+    /// Part of the box's ellipse, between two handles whose defaults are given.
+    fn arc(&self, start: f32, end: f32) -> Path {
+        let angle = |name, default| (self.handle(name, default) / 0.6).to_radians();
+        let (start, end, center) = (angle("adj1", start), angle("adj2", end), self.area.center());
+        Path::default().arc(center, center, start, (end - start).rem_euclid(TAU))
+    }
+
     fn open(&self, name: &str) -> Option<Path> {
         let bend = self.handle("adj1", 0.5);
         let points = match name {
@@ -63,17 +70,7 @@ impl Preset<'_> {
                 let curve = [(bend, 0.0), (bend, 1.0), (1.0, 1.0)].map(|point| self.scaled(point));
                 return Some(Path(vec![Segment::Move((0.0, 0.0)), Segment::Curve(curve)]));
             }
-            "arc" => {
-                let angle = |name, default| (self.handle(name, default) / 0.6).to_radians();
-                let (start, end) = (angle("adj1", 162.0), angle("adj2", 0.0));
-                let center = self.area.center();
-                return Some(Path::default().arc(
-                    center,
-                    center,
-                    start,
-                    (end - start).rem_euclid(TAU),
-                ));
-            }
+            "arc" => return Some(self.arc(162.0, 0.0)),
             "leftBracket" | "rightBracket" => vec![(1.0, 0.0), (0.0, 0.0), (0.0, 1.0), (1.0, 1.0)],
             "leftBrace" | "rightBrace" => {
                 vec![
@@ -113,6 +110,7 @@ impl Preset<'_> {
             | "flowChartAlternateProcess"
             | "can"
             | "flowChartMagneticDisk" => rounded(0.167),
+            "pie" => self.arc(0.0, 162.0).line_to(self.area.center()).close(),
             "flowChartTerminator" => rounded(0.5),
             _ => match self.polygon(name).or_else(|| self.arrow(name)).or_else(|| star(name)) {
                 Some(points) => {

@@ -17,6 +17,7 @@ pub(crate) struct Inheritance<'a> {
     pub(crate) own: Option<&'a Element>,
     /// From the style of the shape or the table, which ranks between `own` and `lists`.
     pub(crate) color: Option<Color>,
+    pub(crate) typeface: Option<&'a str>,
     pub(crate) is_bold: bool,
     pub(crate) lists: Vec<&'a Element>,
     pub(crate) font_scale: f32,
@@ -76,7 +77,12 @@ impl Level<'_> {
             inlines.push(Inline::Text(String::new(), first));
         } else if let Some(marker) = self.marker(count) {
             let color = self.child("a:buClr").and_then(|color| self.painter.palette.color(color));
-            let style = TextStyle::new(first.font, size, color.unwrap_or(first.color));
+            let scale = self
+                .child("a:buSzPct")
+                .and_then(|scale| share(scale, "val"))
+                .unwrap_or(1.0)
+                .clamp(0.25, 1.0);
+            let style = TextStyle::new(first.font, size * scale, color.unwrap_or(first.color));
             inlines
                 .insert(0, Inline::Text(marker + if first_line < 0.0 { "\t" } else { " " }, style));
         }
@@ -160,20 +166,24 @@ impl Level<'_> {
         let Painter { palette, links, .. } = self.painter;
         let get = |name| self.fonts(own).find_map(|font| font.get(name));
         let flag = |name| self.fonts(own).find_map(|font| font.flag(name));
-        let typeface = self
-            .fonts(own)
-            .find_map(|font| font.child("a:latin")?.get("typeface"))
+        let near = || {
+            own.into_iter().chain(
+                self.properties[..self.own]
+                    .iter()
+                    .filter_map(|properties| properties.child("a:defRPr")),
+            )
+        };
+        let typeface_of = |font| Element::child(font, "a:latin")?.get("typeface");
+        let typeface = near()
+            .find_map(typeface_of)
+            .or(self.inheritance.typeface)
+            .or_else(|| self.fonts(None).find_map(typeface_of))
             .unwrap_or("+mn-lt");
         let color_of = |font| Some(self.painter.flat(own_fill(font)?, None)?.color);
-        let near = own.into_iter().chain(
-            self.properties[..self.own]
-                .iter()
-                .filter_map(|properties| properties.child("a:defRPr")),
-        );
         let link = own.and_then(|own| links.get(own.child("a:hlinkClick")?.get("r:id")?));
         let color = link
             .and_then(|_| palette.named("hlink"))
-            .or_else(|| near.into_iter().find_map(color_of))
+            .or_else(|| near().find_map(color_of))
             .or(self.inheritance.color)
             .or_else(|| self.fonts(None).find_map(color_of))
             .or_else(|| palette.named("tx1"));

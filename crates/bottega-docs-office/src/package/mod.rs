@@ -6,6 +6,7 @@
 mod archive;
 mod check;
 mod content_types;
+mod flavor;
 mod relationships;
 
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ use bottega_docs_core::{Error, Image, Result, Source};
 use self::archive::Archive;
 pub use self::archive::MAX_PART_BYTES;
 use self::content_types::CONTENT_TYPES_PART;
+pub use self::flavor::for_extension;
 pub use self::relationships::{Links, Relationship, relationship_type};
 use crate::xml::{self, Element, namespaces};
 
@@ -213,28 +215,6 @@ impl Package {
         self.parts.remove(&key(&links));
         self.remove_content_type(&links)?;
         self.remove_content_type(name)
-    }
-
-    /// Turns a template, or a file with macros, into a plain file whose main part has a type.
-    /// Office refuses a file whose type is not that of its extension.
-    pub fn make_plain(&mut self, main: &str, content_type: &str) -> Result<()> {
-        let mut unwanted = Vec::new();
-        for source in ["", main] {
-            let is_unwanted = |link: &Relationship| {
-                matches!(
-                    link.kind(),
-                    "vbaProject" | "keyMapCustomizations" | "thumbnail" | "extended-properties"
-                )
-            };
-            unwanted.extend(
-                self.relationships(source)?
-                    .into_iter()
-                    .filter(is_unwanted)
-                    .map(|link| (source.to_owned(), link.id)),
-            );
-        }
-        self.unrelate_all(&unwanted)?;
-        self.set_content_type(main, content_type)
     }
 
     /// The file. Parts keep their order, and untouched ones their compressed bytes.

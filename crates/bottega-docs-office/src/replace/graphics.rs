@@ -90,15 +90,24 @@ fn in_cells(workbook: &mut Package, part: &str, search: &mut Search) -> Result<(
         root.visit_mut(&mut |element| {
             in_text_of(element, "t", search);
             // Excel offers a repair if a table's column is not named as its first cell is.
-            if let Some(name) = element.get("name").filter(|_| element.name == "tableColumn")
-                && let Some((_, name)) = changed(name.to_owned(), search)
-            {
-                element.set("name", name);
+            if element.name == "tableColumn" {
+                in_attribute(element, "name", search);
             }
         });
     })?;
     let tables = workbook.relationships(part)?.into_iter().filter(|link| link.kind() == "table");
     tables.into_iter().try_for_each(|table| in_cells(workbook, &table.target, search))
+}
+
+/// Changes a text that is an attribute, and returns the number of changes.
+pub fn in_attribute(element: &mut Element, name: &str, search: &mut Search) -> usize {
+    element.get(name).and_then(|text| changed(text.to_owned(), search)).map_or(
+        0,
+        |(count, text)| {
+            element.set(name, text);
+            count
+        },
+    )
 }
 
 fn in_text_of(element: &mut Element, name: &str, search: &mut Search) -> usize {

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use bottega_docs_core::Error;
 
-pub use self::graphics::{in_drawing, in_graphics};
+pub use self::graphics::{in_attribute, in_drawing, in_graphics};
 pub use self::placeholders::Placeholders;
 use crate::xml::Element;
 

@@ -11,6 +11,8 @@ use crate::stage::Stage;
 
 /// What may stick out or overlap unnoticed, in points. A line's box is higher than its letters.
 const TOLERANCE: f32 = 6.0;
+/// How far a box that grows with its text may be off, for a font that differs from its stand-in.
+const STALE: f32 = 30.0;
 /// The share of a picture or a decoration that may bleed off the slide.
 const BLEED: f32 = 0.15;
 /// Comparing all pairs takes quadratic time, and so many shapes are a drawing.
@@ -119,7 +121,9 @@ fn measure(painter: Painter, shape: &Element, area: Rect) -> (Option<Rect>, f32)
     text.map_or((None, 0.0), |text| {
         let covered =
             Rect { x: area.x + text.covered.x, y: area.y + text.covered.y, ..text.covered };
-        (Some(covered), if text.grows { 0.0 } else { text.overflow })
+        // Such a box is resized only by typing in it, so its size is stale if it is far off.
+        let is_excused = text.grows && text.overflow < (area.height / 2.0).max(STALE);
+        (Some(covered), if is_excused { 0.0 } else { text.overflow })
     })
 }
 

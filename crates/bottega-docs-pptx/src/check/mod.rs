@@ -49,6 +49,7 @@ const ORDERS: &[Order] = &[
 pub(crate) fn findings(source: &Source) -> Result<Vec<Finding>> {
     let package = Package::open(source)?;
     let mut findings = package.check()?;
+    findings.extend(package.check_extension(source));
     let deck = match Deck::of(package) {
         Ok(deck) if findings.iter().all(|finding| finding.code != "damaged-part") => deck,
         Err(error) if findings.is_empty() => return Err(error),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::address::{Place, Target};
 use crate::plan::{Content, ContentInput, Line};
-use crate::shapes::{self, SHAPE, SHAPE_PROPERTIES, placement, role, text_body};
+use crate::shapes::{self, SHAPE, role, set_area, text_body};
 use crate::stage::Stage;
 use crate::write::{Builder, Slot, Typist, fit_picture};
 
@@ -256,17 +256,6 @@ fn can_hold(old: &Element, new: &Table) -> bool {
             && row.all("a:tc").all(|cell| cell.get("hMerge").or(cell.get("vMerge")).is_none())
     };
     old.child("a:tr").is_some() && old.all("a:tr").all(is_plain)
-}
-
-fn set_area(shape: &mut Element, area: Rect) {
-    let own = match shape.name.as_str() {
-        "p:graphicFrame" => shape.ensure("p:xfrm", &["p:xfrm", "a:graphic"]),
-        "p:grpSp" => shape.ensure("p:grpSpPr", &[]).ensure("a:xfrm", SHAPE_PROPERTIES),
-        _ => shape.ensure("p:spPr", SHAPE).ensure("a:xfrm", SHAPE_PROPERTIES),
-    };
-    for child in placement("a:xfrm", area).elements() {
-        own.replace_ordered(child.clone(), &["a:off", "a:ext", "a:chOff", "a:chExt"]);
-    }
 }
 
 /// Removes the animations of shapes that have gone, for which PowerPoint would offer a repair.

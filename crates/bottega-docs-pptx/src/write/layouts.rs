@@ -13,6 +13,8 @@ use crate::shapes::{self, canvas, role};
 use crate::stage::{Stage, listed};
 
 const GAP: f32 = 28.0;
+/// The height of a slide for which the sizes of type are given.
+const USUAL_HEIGHT: f32 = 540.0;
 const MAX_FIGURES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,7 +123,7 @@ impl Design {
     }
 
     /// The placeholders for content, within the master's area for it.
-    fn placeholders(self, body: Rect) -> Vec<Placeholder> {
+    fn placeholders(self, body: Rect, scale: f32) -> Vec<Placeholder> {
         let below = |top: f32| body.inset(Sides { top, ..Sides::default() });
         let side_by_side = |count, sizes| {
             columns(body, count)
@@ -148,7 +150,8 @@ impl Design {
             ],
             Self::Figures { count, has_content } => {
                 let row = card_row(body, has_content);
-                let size = (row.width / count as f32 / 4.4).min(row.height * 0.36).round();
+                let size =
+                    ((row.width / count as f32 / 4.4).min(row.height * 0.36) / scale).round();
                 let card = |(area, index): (Rect, u32)| {
                     let top = area.height * 0.58;
                     let rest = area.inset(Sides { top, ..Sides::default() });
@@ -180,7 +183,9 @@ impl Design {
         let across = |top: f32, share: f32| {
             Rect::new(width * 0.06, height * top, width * 0.88, height * share)
         };
-        let body = area("body").unwrap_or(across(0.22, 0.68));
+        // A master that is meant for a title slide has only a small area for text.
+        let body =
+            area("body").filter(|body| body.height > height * 0.4).unwrap_or(across(0.22, 0.68));
         let title = || {
             vec![Placeholder::new(
                 "title",
@@ -226,7 +231,8 @@ impl Design {
             }
             _ => (None, Vec::new(), title()),
         };
-        placeholders.extend(self.placeholders(body));
+        let scale = height / USUAL_HEIGHT;
+        placeholders.extend(self.placeholders(body, scale));
         let marginal = [("ftr", 11), ("sldNum", 12)].into_iter().filter(|(role, _)| {
             background.is_none() && shapes::with_role(&master.master.root, role).is_some()
         });
@@ -235,7 +241,10 @@ impl Design {
         canvas(
             background,
             bands.chain(
-                placeholders.into_iter().zip(10..).map(|(placeholder, id)| placeholder.write(id)),
+                placeholders
+                    .into_iter()
+                    .zip(10..)
+                    .map(|(placeholder, id)| placeholder.scaled(scale).write(id)),
             ),
         )
     }

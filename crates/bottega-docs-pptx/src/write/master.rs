@@ -66,6 +66,17 @@ impl Placeholder {
         self
     }
 
+    /// For a slide that is larger or smaller than usual.
+    pub(super) fn scaled(mut self, scale: f32) -> Self {
+        for font in self.levels.iter_mut().filter_map(|level| level.child_mut("a:defRPr")) {
+            font.set(
+                "sz",
+                (font.parsed::<f32>("sz").unwrap_or(0.0) * scale / 50.0).round().max(2.0) * 50.0,
+            );
+        }
+        self
+    }
+
     pub(super) fn bold(mut self) -> Self {
         for font in self.levels.iter_mut().filter_map(|level| level.child_mut("a:defRPr")) {
             font.set("b", 1);

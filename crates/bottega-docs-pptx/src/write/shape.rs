@@ -7,7 +7,7 @@ use bottega_docs_render::Rect;
 
 use super::{Builder, Typist, takes};
 use crate::plan::{Content, Kind, Line};
-use crate::shapes::{self, SHAPE_PROPERTIES, placement, role};
+use crate::shapes::{self, placement, role};
 use crate::stage::Stage;
 
 /// The sizes to which text shrinks, in percent, before it goes on to another slide.
@@ -154,9 +154,14 @@ impl Builder<'_> {
         Ok((shape, (!rest.is_empty()).then_some(Content::Text(rest))))
     }
 
-    /// Makes the text of an existing shape smaller if it overflows, as PowerPoint does in typing.
+    /// Grows an existing shape or shrinks its text if that overflows, as PowerPoint does in typing.
     pub(crate) fn refit(&self, stage: &Stage, shape: &mut Element) {
         let Some(area) = stage.bounds(shape) else { return };
+        let text = stage
+            .measure(&self.deck.package, |painter| painter.text(shape, (area.width, area.height)));
+        if let Some(text) = text.filter(|text| text.grows && role(shape).is_none()) {
+            return shapes::set_area(shape, Rect { height: area.height + text.overflow, ..area });
+        }
         let mut shrunk = shape.clone();
         if let Some(fit) = shrunk.find_mut(&|element| element.name == "a:normAutofit") {
             fit.attributes.clear();
@@ -191,7 +196,7 @@ impl Builder<'_> {
             let text = stage.measure(&self.deck.package, |painter| {
                 painter.text(shape, (area.width, area.height))
             });
-            text.is_none_or(|text| text.overflow <= 1.0 || text.grows && role(shape).is_none())
+            text.is_none_or(|text| text.overflow <= 1.0)
         })
     }
 }
@@ -238,6 +243,5 @@ pub(crate) fn fit_picture(picture: &mut Element, image: &Image, link: &str, area
     };
     *picture.ensure("p:blipFill", &[]) =
         Element::new("p:blipFill").with_child(blip).with_children(crop).with_child(stretch);
-    let own = picture.ensure("p:spPr", &[]).ensure("a:xfrm", SHAPE_PROPERTIES);
-    own.children = placement("a:xfrm", area).children;
+    shapes::set_area(picture, area);
 }

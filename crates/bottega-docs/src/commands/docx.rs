@@ -61,11 +61,15 @@ impl Command {
     pub(crate) fn run(self) -> Result<()> {
         match self {
             Self::Create { file, template, destination } => {
-                destination.save(create(&Source::open(&file)?, template.as_deref())?)
+                destination.save_office(create(&Source::open(&file)?, template.as_deref())?)
             }
             Self::Edit { file, edits, track, author, destination } => {
                 let reviewer = Reviewer { author, tracks: track };
-                destination.save(edit(&Source::open(&file)?, &input::open(&edits)?, reviewer)?)
+                destination.save_office(edit(
+                    &Source::open(&file)?,
+                    &input::open(&edits)?,
+                    reviewer,
+                )?)
             }
             Self::Styles { file, format } => {
                 let styles = list_styles(&Source::open(&file)?)?;

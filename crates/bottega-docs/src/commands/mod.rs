@@ -50,6 +50,13 @@ impl Destination {
         self.save(output)
     }
 
+    /// Saves an Office file as the plain file or the template that its name says it is.
+    pub(crate) fn save_office(&self, output: Output) -> Result<()> {
+        let extension = self.output.extension().unwrap_or_default().to_string_lossy();
+        let bytes = bottega_docs_office::for_extension(output.bytes, &extension.to_lowercase())?;
+        self.save(Output { bytes, ..output })
+    }
+
     pub(crate) fn save(&self, output: impl Into<Output>) -> Result<()> {
         let output = output.into();
         write_atomically(&self.output, &output.bytes)?;

@@ -49,10 +49,10 @@ impl Command {
     pub(crate) fn run(self) -> Result<()> {
         match self {
             Self::Create { file, template, destination } => {
-                destination.save(create(&input::open(&file)?, template.as_deref())?)
+                destination.save_office(create(&input::open(&file)?, template.as_deref())?)
             }
             Self::Edit { file, edits, destination } => {
-                destination.save(edit(&Source::open(&file)?, &input::open(&edits)?)?)
+                destination.save_office(edit(&Source::open(&file)?, &input::open(&edits)?)?)
             }
             Self::Layouts { file, format } => {
                 let layouts = list_layouts(&Source::open(&file)?)?;

@@ -34,7 +34,7 @@ impl Arguments {
             ))
             .hint("case, spaces and quotation marks must match: copy the text from `read`"));
         }
-        self.destination.save(output)?;
+        self.destination.save_office(output)?;
         terminal::note(&format!("Replaced {}", counted(count, "occurrence")));
         Ok(())
     }
