@@ -58,7 +58,9 @@ impl Painter<'_> {
             .get("relId")?;
         let links = self.assets.package.links(self.links.part(id)?).ok()?;
         let mut frame = Frame::new(width, height);
-        for shape in local(&self.linked(id)?, "spTree")?.elements() {
+        // A frame in a diagram could lead back to the diagram, and Office writes none.
+        let drawing = self.linked(id).filter(|drawing| drawing.find("a:graphicData").is_none())?;
+        for shape in local(&drawing, "spTree")?.elements() {
             Painter { links: &links, ..*self }.draw(shape, &mut frame);
         }
         Some(frame)

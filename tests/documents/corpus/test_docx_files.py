@@ -93,5 +93,5 @@ def test_serves_as_a_template(docs, docx_file):
 def test_libreoffice_opens_every_redline(docs, corpus, libreoffice):
     files = sorted((corpus / "docx").iterdir())
     outputs = [edit(docs, file, file.name, varied_edits(docs, file), "--track") for file in files]
-    for text in libreoffice.convert(outputs, "txt:Text"):
-        assert "Added" in text.read_text(errors="replace")
+    for flat in libreoffice.convert(outputs, "fodt"):
+        assert "Added" in flat.read_text()

@@ -32,8 +32,8 @@ struct Layout<'a> {
     assets: Assets<'a>,
     palette: Palette,
     links: HashMap<&'a str, Links>,
-    /// Each footnote and endnote, by its name and id.
-    notes: HashMap<(&'a str, &'a str), (&'a Story, &'a Element)>,
+    /// Each footnote and endnote that is not yet placed, by its name and id.
+    notes: RefCell<HashMap<String, (&'a Story, &'a Element)>>,
     has_even_headers: bool,
     counter: RefCell<Counter<'a>>,
     fields: RefCell<Fields>,
@@ -97,7 +97,7 @@ impl<'a> Layout<'a> {
             .filter(|story| matches!(story.kind, Kind::Footnotes | Kind::Endnotes));
         let notes = stories.flat_map(|story| {
             story.root.elements().filter_map(move |note| {
-                Some(((note.name.as_str(), note.get("w:id")?), (story, note)))
+                Some((note.name.clone() + note.get("w:id")?, (story, note)))
             })
         });
         let settings = document.linked("settings")?.unwrap_or_default();
@@ -107,7 +107,7 @@ impl<'a> Layout<'a> {
             assets: Assets::new(&document.package),
             palette: Palette::read(&document.package, document.main())?,
             links: links.collect::<Result<_>>()?,
-            notes: notes.collect(),
+            notes: RefCell::new(notes.collect()),
             has_even_headers: settings
                 .child("w:evenAndOddHeaders")
                 .is_some_and(crate::markup::is_on),

@@ -154,8 +154,9 @@ impl Context<'_, '_> {
     /// Lays out the note that a reference names, and returns its number.
     fn note(&self, reference: &Element, gathered: &mut Gathered) -> Option<String> {
         let layout = self.layout;
-        let key = (reference.name.strip_suffix("Reference")?, reference.get("w:id")?);
-        let &(story, note) = layout.notes.get(&key).filter(|_| self.note.is_none())?;
+        let key = reference.name.replace("Reference", reference.get("w:id")?);
+        let (story, note) =
+            layout.notes.borrow_mut().remove(&key).filter(|_| self.note.is_none())?;
         let is_footnote = note.name == "w:footnote";
         let number = if is_footnote {
             layout.footnote_count.set(layout.footnote_count.get() + 1);

@@ -25,6 +25,8 @@ pub(super) enum Design {
     Content,
     TwoColumns,
     ThreeColumns,
+    /// Three columns of text, each on a background.
+    ThreePanels,
     /// A sentence, and below it a chart, a table or a picture.
     Lead,
     /// The same, with the sentence below.
@@ -57,6 +59,7 @@ impl Design {
             }
             (_, []) => Self::TitleOnly,
             (_, [_]) => Self::Content,
+            (_, all @ [_, _, _]) if all.iter().all(is_text) => Self::ThreePanels,
             (_, [_, _, _]) if plan.has_columns => Self::ThreeColumns,
             _ if plan.has_columns => Self::TwoColumns,
             (_, [text, other, ..]) if text.is_remark() && !is_text(other) => Self::Lead,
@@ -84,6 +87,7 @@ impl Design {
             Self::Content => ("Title and Content", Some("obj")),
             Self::TwoColumns => ("Two Content", Some("twoObj")),
             Self::ThreeColumns => ("Three Columns", None),
+            Self::ThreePanels => ("Three Panels", None),
             Self::Lead => ("Lead and Content", None),
             Self::Caption => ("Content and Note", None),
             Self::Figures { count, has_content } => {
@@ -136,6 +140,14 @@ impl Design {
             Self::Content => vec![Placeholder::new("obj", 1, body)],
             Self::TwoColumns => side_by_side(2, &[20.0, 17.0, 16.0]),
             Self::ThreeColumns => side_by_side(3, &[18.0, 16.0, 14.0]),
+            Self::ThreePanels => {
+                let panel = |(area, index)| {
+                    Placeholder::new("body", index, area)
+                        .sizes(&[20.0, 17.0, 16.0])
+                        .filled("bg2", 18.0)
+                };
+                columns(panel_row(body), 3).zip(1..).map(panel).collect()
+            }
             Self::Lead => vec![
                 Placeholder::new("body", 1, Rect { height: 48.0, ..body })
                     .font(18.0, "muted")
@@ -160,11 +172,11 @@ impl Design {
                             .font(size, "accent1")
                             .bold()
                             .aligned("b", "ctr")
-                            .filled("bg2"),
+                            .filled("bg2", 4.0),
                         Placeholder::new("body", index + 1, rest)
                             .font(if has_content { 16.0 } else { 18.0 }, "tx1")
                             .aligned("t", "ctr")
-                            .filled("bg2"),
+                            .filled("bg2", 4.0),
                     ]
                 };
                 let rest = has_content.then(|| {
@@ -225,10 +237,9 @@ impl Design {
                 ],
             ),
             Self::Figures { count, has_content } => {
-                let edges = columns(card_row(body, has_content), count)
-                    .map(|card| (Rect { y: card.y - 4.0, height: 4.0, ..card }, "accent1"));
-                (None, edges.collect(), title())
+                (None, edges(card_row(body, has_content), count), title())
             }
+            Self::ThreePanels => (None, edges(panel_row(body), 3), title()),
             _ => (None, Vec::new(), title()),
         };
         let scale = height / USUAL_HEIGHT;
@@ -259,6 +270,17 @@ fn columns(area: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let gap = if count > 2 { GAP * 0.7 } else { GAP };
     let step = (area.width + gap) / count as f32;
     (0..count).map(move |index| Rect { x: area.x + step * index as f32, width: step - gap, ..area })
+}
+
+/// A line of colour along the top of each column.
+fn edges(row: Rect, count: usize) -> Vec<(Rect, &'static str)> {
+    columns(row, count)
+        .map(|card| (Rect { y: card.y - 4.0, height: 4.0, ..card }, "accent1"))
+        .collect()
+}
+
+fn panel_row(body: Rect) -> Rect {
+    body.inset(Sides { top: body.height * 0.04, bottom: body.height * 0.08, ..Sides::default() })
 }
 
 fn card_row(body: Rect, has_content: bool) -> Rect {

@@ -84,9 +84,14 @@ impl Placeholder {
         self
     }
 
-    pub(super) fn filled(mut self, color: &'static str) -> Self {
-        self.settings =
-            self.settings.with("lIns", Length(12.0).emu()).with("rIns", Length(12.0).emu());
+    /// With a background, and `padding` above and below the text.
+    pub(super) fn filled(mut self, color: &'static str, padding: f32) -> Self {
+        for (sides, points) in [(["lIns", "rIns"], padding.max(12.0)), (["tIns", "bIns"], padding)]
+        {
+            for side in sides {
+                self.settings.set(side, Length(points).emu());
+            }
+        }
         Self { fill: Some(color), ..self }
     }
 
@@ -145,7 +150,7 @@ pub(super) fn band(id: u64, area: Rect, color: &str) -> Element {
     shapes::start("Sp", id, &format!("Band {id}"), None).with_child(properties)
 }
 
-fn spacing(name: &str, points: f32) -> Element {
+pub(super) fn spacing(name: &str, points: f32) -> Element {
     Element::new(name).with_child(Element::new("a:spcPts").with("val", (points * 100.0).round()))
 }
 

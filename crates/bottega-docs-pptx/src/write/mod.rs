@@ -111,6 +111,11 @@ impl<'a> Builder<'a> {
         let part = self.deck.package.unused_name("ppt/slides/slide{}.xml");
         self.deck.package.relate(&part, "slideLayout", &stage.layout.part)?;
 
+        let has_figure = plan
+            .contents
+            .iter()
+            .any(|content| matches!(content, Content::Chart(_) | Content::Image { .. }));
+        let centers_text = has_figure && design == Some(Design::TwoColumns);
         let figures = plan.figures.into_iter().flatten().map(Content::line);
         let mut filled = assign(&stage, figures.chain(plan.contents).collect())?;
         if !plain_text(&plan.title).trim().is_empty() {
@@ -125,8 +130,14 @@ impl<'a> Builder<'a> {
         }
         let (mut written, mut rest) = (Vec::new(), Vec::new());
         for ((placeholder, content), id) in filled.into_iter().zip(2..) {
-            let (shape, left) =
+            let (mut shape, left) =
                 self.shape(&stage, &part, &Slot::of(&stage, placeholder, id), content)?;
+            if centers_text
+                && role(placeholder) != Some("title")
+                && let Some(settings) = shape.find_mut(&|element| element.name == "a:bodyPr")
+            {
+                settings.set("anchor", "ctr");
+            }
             written.push(shape);
             rest.extend(left);
         }

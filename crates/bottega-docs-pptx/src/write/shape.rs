@@ -85,7 +85,7 @@ impl Builder<'_> {
             }
             Content::Chart(chart) => {
                 let font_size =
-                    (slot.area.height.min(slot.area.width) / 26.0).clamp(10.0, 14.0).round();
+                    (slot.area.height.min(slot.area.width) / 22.0).clamp(10.0, 14.0).round();
                 let id =
                     chart::add_embedded(&mut self.deck.package, part, "ppt", &chart, font_size)?;
                 (

@@ -5,6 +5,7 @@ use bottega_docs_core::markdown::Span;
 use bottega_docs_office::xml::Element;
 use bottega_docs_office::{Package, drawing};
 
+use super::master::spacing;
 use crate::plan::{Kind, Line};
 use crate::shapes::{PARAGRAPH_PROPERTIES, RUN_PROPERTIES, scheme_fill};
 
@@ -63,6 +64,9 @@ impl Typist<'_> {
             if has_list || self.models.is_empty() {
                 self.set_bullet(&mut properties, line, numbers[line.level].map(|(first, _)| first));
             }
+            if index > 0 && [line.kind, lines[index - 1].kind] == [Kind::Code; 2] {
+                properties.replace_ordered(spacing("a:spcBef", 0.0), PARAGRAPH_PROPERTIES);
+            }
             let mut paragraph = Element::new("a:p").with_child(properties);
             for span in &line.spans {
                 paragraph = paragraph.with_children(drawing::runs(
@@ -104,10 +108,6 @@ impl Typist<'_> {
             (Kind::Plain | Kind::Heading, None) if !self.inherits_bullets => return,
             (Kind::Plain | Kind::Heading | Kind::Code, _) => (Element::new("a:buNone"), 0),
         };
-        if line.kind == Kind::Code {
-            let none = Element::new("a:spcBef").with_child(Element::new("a:spcPts").with("val", 0));
-            properties.replace_ordered(none, PARAGRAPH_PROPERTIES);
-        }
         properties.set("marL", INDENT * line.level + hanging);
         properties.set("indent", -hanging.cast_signed());
         properties.retain(|property| !drawing::is_bullet(property));
