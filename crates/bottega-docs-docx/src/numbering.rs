@@ -94,7 +94,7 @@ impl<'a> Counter<'a> {
             }
         }
         let pattern = value(level, "w:lvlText").unwrap_or_default();
-        let is_bullet = value(level, "w:numFmt") == Some("bullet");
+        let is_bullet = has_bullets(level);
         let text = if is_bullet {
             let font = level.path(&["w:rPr", "w:rFonts"]).and_then(|fonts| fonts.get("w:ascii"));
             pattern
@@ -115,6 +115,18 @@ impl<'a> Counter<'a> {
         };
         Some(Marker { text, is_bullet, depth, level })
     }
+}
+
+/// For each list, which of its levels have bullets.
+pub(crate) fn bulleted(numbering: Option<&Element>) -> HashMap<String, [bool; LEVELS]> {
+    let lists = Counter::new(numbering).lists.into_values();
+    lists
+        .map(|list| (list.id.into(), list.levels.map(|level| level.is_some_and(has_bullets))))
+        .collect()
+}
+
+fn has_bullets(level: &Element) -> bool {
+    value(level, "w:numFmt") == Some("bullet")
 }
 
 /// The list that a paragraph belongs to, and its depth in it.

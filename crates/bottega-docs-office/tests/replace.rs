@@ -27,7 +27,7 @@ proptest! {
     }
 
     #[test]
-    fn narrowing_keeps_the_result(old in "[abc1é ,.’]{0,30}", new in "[abc1é ,.’]{0,30}") {
+    fn narrowing_keeps_the_result(old in "[ab1é ,.’()%]{0,30}", new in "[ab1é ,.’()%]{0,30}") {
         let mut text = old.clone();
         for change in (Change { range: 0..old.len(), text: new.clone() }).narrowed(&old).into_iter().rev() {
             text.replace_range(change.range, &change.text);

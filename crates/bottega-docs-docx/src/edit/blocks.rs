@@ -12,7 +12,7 @@ use crate::check::open_fields;
 use crate::document::is_mirror;
 use crate::layout::text_area;
 use crate::markup::{self, members, value};
-use crate::numbering::{Counter, membership};
+use crate::numbering::{bulleted, membership};
 use crate::text;
 use crate::write::{Ids, List, Model, Writer};
 
@@ -127,8 +127,8 @@ impl Editor<'_> {
         }
         let inherited = self.draft.styles.of_paragraph(paragraph);
         let list = membership(&inherited).and_then(|(id, depth)| {
-            let numbering = self.draft.document.linked("numbering").ok()?;
-            let has_bullets = Counter::new(numbering.as_ref()).next(&inherited)?.is_bullet;
+            let read = || bulleted(self.draft.document.linked("numbering").ok().flatten().as_ref());
+            let has_bullets = self.bulleted.get_or_init(read).get(id)?[depth];
             Some(List { id: id.into(), depth, has_bullets })
         });
         Model { paragraph: properties, run, list }

@@ -8,7 +8,8 @@ mod runs;
 mod tidy;
 mod track;
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use bottega_docs_core::input::{Text, apply_edits, parse_edits};
@@ -24,6 +25,7 @@ pub(crate) use self::tidy::Inventory;
 use self::track::Tracker;
 use crate::address::{Addresses, Span};
 use crate::document::{Document, Kind};
+use crate::numbering::LEVELS;
 use crate::revisions::Resolver;
 use crate::write::Draft;
 
@@ -81,6 +83,8 @@ struct Editor<'a> {
     tracker: Tracker,
     /// What the document held before anything was removed from it.
     inventory: Option<Inventory>,
+    /// Read once an insertion needs to know which lists have bullets.
+    bulleted: OnceCell<HashMap<String, [bool; LEVELS]>>,
     /// The highest id that a comment has had.
     last_comment: u64,
     folder: &'a Path,
@@ -103,6 +107,7 @@ pub fn edit(source: &Source, edits: &Source, reviewer: Reviewer) -> Result<Outpu
         addresses,
         tracker: Tracker::new(reviewer),
         inventory: None,
+        bulleted: OnceCell::new(),
         folder: edits.folder(),
         notes: Vec::new(),
     };

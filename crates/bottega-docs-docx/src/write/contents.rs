@@ -3,6 +3,8 @@
 //! The contents are a field that Word can update. Their page numbers come from the preview's
 //! layout, so that they show at once and Word need not ask to update them.
 
+use std::collections::HashMap;
+
 use bottega_docs_core::{Error, Result};
 use bottega_docs_office::xml::Element;
 
@@ -58,15 +60,14 @@ impl Draft {
         let styles = (1..=LISTED_LEVELS)
             .map(|level| self.style(&format!("toc {level}")))
             .collect::<Result<Vec<_>>>()?;
+        let by_slug: HashMap<String, &Heading> =
+            headings.iter().rev().map(|heading| (slug(&heading.title), heading)).collect();
         let mut outcome = Ok(());
         for story in self.document.stories.iter_mut().filter(|story| story.is_changed) {
             story.root.visit_mut(&mut |element| {
                 if let Some(name) = element.get(HEADING_LINK).map(String::from) {
                     element.unset(HEADING_LINK);
-                    match headings
-                        .iter()
-                        .find(|heading| slug(&heading.title) == name.to_lowercase())
-                    {
+                    match by_slug.get(&name.to_lowercase()) {
                         Some(heading) => element.set("w:anchor", &heading.bookmark),
                         None => {
                             outcome = Err(Error::unknown(

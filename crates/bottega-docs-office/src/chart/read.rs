@@ -7,8 +7,8 @@ use bottega_docs_core::input::Text;
 use crate::drawing;
 use crate::xml::Element;
 
-/// A sheet's rows. A cache that claims more points is not believed.
-const MAX_POINTS: usize = 1 << 20;
+/// A cache that claims more missing points is not believed.
+const MAX_GAPS: usize = 10_000;
 
 /// Reads a `c:chartSpace` from its cached values. A type that [`Chart`] lacks becomes the closest
 /// that it has: a 3-D chart its flat form, a bubble chart a scatter chart, a radar chart lines.
@@ -161,10 +161,12 @@ fn cached_format(data: &Element) -> Option<String> {
 /// The cached points by position; of categories with several levels, the innermost.
 fn points(data: &Element) -> Vec<Option<String>> {
     let mut points = Vec::new();
-    for point in
-        data.find("c:lvl").unwrap_or(data).descendants().filter(|element| element.name == "c:pt")
-    {
-        if let Some(index) = point.parsed::<usize>("idx").filter(|&index| index < MAX_POINTS) {
+    let all =
+        data.find("c:lvl").unwrap_or(data).descendants().filter(|element| element.name == "c:pt");
+    for (position, point) in all.enumerate() {
+        if let Some(index) =
+            point.parsed::<usize>("idx").filter(|&index| index <= position + MAX_GAPS)
+        {
             points.resize(points.len().max(index + 1), None);
             points[index] = point.child("c:v").map(Element::text);
         }

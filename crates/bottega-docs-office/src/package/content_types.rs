@@ -19,24 +19,23 @@ pub(super) fn initial() -> Element {
 }
 
 pub(super) fn lookup<'a>(types: &'a Element, name: &str) -> Option<&'a str> {
-    let name = key(name);
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-    let has_extension = |entry: &&Element| {
-        entry
-            .get("Extension")
-            .zip(extension)
-            .is_some_and(|(one, other)| one.eq_ignore_ascii_case(other))
-    };
-    let entry = types
-        .all("Override")
-        .find(|entry| overrides(entry, &name))
-        .or_else(|| types.all("Default").find(has_extension));
-    entry?.get("ContentType")
+    override_for(types, &key(name)).or_else(|| default_for(types, name))?.get("ContentType")
+}
+
+fn override_for<'a>(types: &'a Element, part_key: &str) -> Option<&'a Element> {
+    types.elements().find(|entry| overrides(entry, part_key))
+}
+
+fn default_for<'a>(types: &'a Element, name: &str) -> Option<&'a Element> {
+    let extension = name.rsplit_once('.')?.1;
+    types
+        .elements()
+        .find(|entry| entry.get("Extension").is_some_and(|own| own.eq_ignore_ascii_case(extension)))
 }
 
 fn overrides(entry: &Element, part_key: &str) -> bool {
     entry.get("PartName").is_some_and(|name| {
-        if name.contains(['%', '\\']) {
+        if name.contains('%') || name.contains('\\') {
             key(name) == part_key
         } else {
             name.trim_start_matches('/').eq_ignore_ascii_case(part_key)
@@ -50,10 +49,16 @@ impl Package {
     }
 
     pub fn set_content_type(&mut self, name: &str, content_type: &str) -> Result<()> {
-        if self.content_type(name)?.as_deref() == Some(content_type) {
+        let types = self.list(CONTENT_TYPES_PART)?;
+        let own = override_for(&types, &key(name));
+        if own.or_else(|| default_for(&types, name)).and_then(|entry| entry.get("ContentType"))
+            == Some(content_type)
+        {
             return Ok(());
         }
-        self.remove_content_type(name)?;
+        if own.is_some() {
+            self.remove_content_type(name)?;
+        }
         let entry = Element::new("Override").with("PartName", format!("/{name}"));
         self.edit_list(CONTENT_TYPES_PART, |types| {
             types.push(entry.with("ContentType", content_type));
@@ -62,7 +67,7 @@ impl Package {
 
     pub(super) fn remove_content_type(&mut self, name: &str) -> Result<()> {
         let part_key = key(name);
-        if !self.list(CONTENT_TYPES_PART)?.elements().any(|entry| overrides(entry, &part_key)) {
+        if override_for(&*self.list(CONTENT_TYPES_PART)?, &part_key).is_none() {
             return Ok(());
         }
         self.edit_list(CONTENT_TYPES_PART, |types| {

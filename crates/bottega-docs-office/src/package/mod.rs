@@ -113,11 +113,18 @@ impl Package {
         self.parts.contains_key(&key(name))
     }
 
-    /// The first name that is free when `{}` in `pattern` counts up from 1.
+    /// A free name, with a number for `{}` in `pattern`: the next one, if those in use have no gaps.
     pub fn unused_name(&self, pattern: &str) -> String {
-        let mut names =
-            (1..=self.parts.len() + 1).map(|number| pattern.replace("{}", &number.to_string()));
-        names.find(|name| !self.contains(name)).unwrap_or_default()
+        let name = |number: usize| pattern.replace("{}", &number.to_string());
+        let (mut used, mut free) = (0, 1);
+        while self.contains(&name(free)) {
+            (used, free) = (free, free * 2);
+        }
+        while used + 1 < free {
+            let middle = usize::midpoint(used, free);
+            *if self.contains(&name(middle)) { &mut used } else { &mut free } = middle;
+        }
+        name(free)
     }
 
     pub fn read(&self, name: &str) -> Result<Cow<'_, [u8]>> {

@@ -41,20 +41,24 @@ fn is_filler(gap: &str) -> bool {
     gap.chars().filter(|character| character.is_alphanumeric()).count() <= 2
 }
 
-/// Words, of which `1,250.00` and `it’s` are one each, and single other characters.
+/// Words, of which `1,250.00`, `it’s`, `5%` and `(30)` are one each, and single other characters.
 fn tokens(text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let ends_word = |&(index, character): &(usize, char)| {
-            let joins = matches!(character, '.' | ',' | '\'' | '’')
+            let joins = matches!(character, '.' | ',' | '-' | '\'' | '’')
                 && rest[index + character.len_utf8()..].starts_with(char::is_alphanumeric);
-            !character.is_alphanumeric() && !joins
+            !character.is_alphanumeric() && character != '%' && !joins
         };
         let length = if first.is_alphanumeric() {
             rest.char_indices().find(ends_word).map_or(rest.len(), |(index, _)| index)
         } else {
-            first.len_utf8()
+            let inner =
+                rest.strip_prefix('(').map(|inner| inner.trim_start_matches(char::is_alphanumeric));
+            inner
+                .and_then(|after| after.strip_prefix(')'))
+                .map_or(first.len_utf8(), |after| rest.len() - after.len())
         };
         let (token, after) = rest.split_at(length);
         tokens.push(token);
