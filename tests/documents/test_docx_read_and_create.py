@@ -91,6 +91,7 @@ def test_a_template_gives_its_styles_and_header_but_not_its_text(docs):
 @pytest.mark.parametrize(
     ("markdown", "cause"),
     [
+        ("", "the Markdown is empty"),
         ("---\ncolour: red\n---\n", "unknown field `colour`"),
         ("---\nmargin: 9in\n---\n", "over a third of the page"),
         ("![x](missing.png)", "cannot read `missing.png`"),

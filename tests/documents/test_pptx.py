@@ -169,6 +169,14 @@ def test_a_copy_has_its_own_chart_and_notes(docs, deck):
     assert chart_of(output, 4) == ((["X"], [[5], [6]]), [("X", 5, 6)])
 
 
+def test_new_data_is_not_cut_off_by_a_fixed_axis(docs):
+    deck = create(docs, json.dumps({"slides": [{"chart": CHART | {"min": 0, "max": 3}}]}))
+    data = CHART | {"series": [{"name": "Sales", "values": [1, 9]}]}
+    output = edited(docs, deck, {"op": "set", "at": "s1.chart", "data": data})
+    axis = pptx.Presentation(output).slides[0].shapes[0].chart.value_axis
+    assert (axis.minimum_scale, axis.maximum_scale) == (0, None)
+
+
 def test_set_keeps_the_look_of_texts_tables_and_pictures(docs, deck):
     Image.new("RGB", (400, 100), "blue").save(docs.folder / "blue.png")
     edits = [

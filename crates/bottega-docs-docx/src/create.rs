@@ -52,6 +52,9 @@ pub struct Settings {
 /// Makes a document from a Markdown file. `template` goes before the one that the file names.
 pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
     let text = source.text()?;
+    if text.trim().is_empty() {
+        return Err(Error::input("the Markdown is empty"));
+    }
     let (settings, text) = split_front_matter::<Settings>(&text)?;
     let content = markdown::parse(text)?;
     let template = template

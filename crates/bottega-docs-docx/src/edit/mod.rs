@@ -1,9 +1,10 @@
 //! Edits to an existing document.
 
-mod blocks;
 mod comment;
+mod delete;
 mod fill;
 mod format;
+mod insert;
 mod runs;
 mod tidy;
 mod track;

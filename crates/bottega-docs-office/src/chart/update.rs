@@ -1,6 +1,6 @@
 //! Giving an existing chart new data, and keeping its look.
 
-use bottega_docs_core::chart::{Chart, ChartKind, Series};
+use bottega_docs_core::chart::{Chart, ChartKind, Series, Stack};
 use bottega_docs_core::input::Text;
 use bottega_docs_core::{Error, Result, Theme};
 
@@ -89,6 +89,7 @@ pub fn update(
         });
     });
 
+    free_axis(&mut space, &old, &chart);
     let old_link = space
         .child("c:externalData")
         .and_then(|data| data.get("r:id"))
@@ -98,6 +99,32 @@ pub fn update(
     space.replace_ordered(attach_workbook(package, part, root, workbook)?, SPACE);
     package.write_xml(part, &space);
     package.unrelate_all(old_link.as_slice())
+}
+
+/// Removes a fixed end of the value axis that would cut the new data off.
+fn free_axis(space: &mut Element, old: &Chart, new: &Chart) {
+    let is_primary = |index: usize| {
+        old.series.get(index).or(old.series.last()).is_some_and(|series| !series.secondary)
+    };
+    let (mut least, mut most) = (f64::MAX, f64::MIN);
+    for point in 0..new.categories.len() {
+        let mut height = 0.0;
+        for (_, series) in new.series.iter().enumerate().filter(|&(index, _)| is_primary(index)) {
+            let Some(value) = series.values[point] else { continue };
+            height = if old.stack == Stack::Stacked { height + value } else { value };
+            (least, most) = (least.min(height), most.max(height));
+        }
+    }
+    let cutting = [
+        ("c:min", old.min.filter(|&min| least < min)),
+        ("c:max", old.max.filter(|&max| most > max)),
+    ];
+    let cuts = |end: &Element| {
+        cutting
+            .iter()
+            .any(|&(name, bound)| end.name == name && bound.is_some() && end.parsed("val") == bound)
+    };
+    space.visit_mut(&mut |scaling| scaling.retain(|end| old.stack == Stack::Percent || !cuts(end)));
 }
 
 /// A copy of a series, under a new number and in that number's colour.

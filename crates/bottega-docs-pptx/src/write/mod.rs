@@ -1,5 +1,6 @@
 //! From plans to slides, on the deck's layouts.
 
+mod designs;
 mod layouts;
 mod master;
 mod notes;
