@@ -32,6 +32,7 @@ pub struct Workbench {
     machine: Arc<Machine>,
     spec: Spec,
     running: Mutex<Option<Running>>,
+    watch: std::sync::Mutex<crate::Watch>,
 }
 
 struct Running {
@@ -41,7 +42,12 @@ struct Running {
 
 impl Workbench {
     pub fn new(machine: Arc<Machine>, spec: Spec) -> Self {
-        Self { machine, spec, running: Mutex::new(None) }
+        Self { machine, spec, running: Mutex::new(None), watch: std::sync::Mutex::default() }
+    }
+
+    /// What is known of the shell from the commands that it was given.
+    pub fn watch(&self) -> std::sync::MutexGuard<'_, crate::Watch> {
+        self.watch.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     pub async fn sandbox(&self) -> Result<Arc<Sandbox>, bottega_sandbox::Error> {

@@ -24,14 +24,17 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The listings of `skills` mounted in `root`, in an order that does not depend on theirs.
-    pub fn all<'a>(root: &str, skills: impl IntoIterator<Item = &'a MountedSkill>) -> Vec<Self> {
-        let listing = |skill: &MountedSkill| Self {
+    pub fn of(root: &str, skill: &MountedSkill) -> Self {
+        Self {
             location: format!("{root}/{}/{MANIFEST_FILE}", skill.folder),
             name: skill.name.clone(),
             description: skill.description.clone(),
-        };
-        let mut listings: Vec<_> = skills.into_iter().map(listing).collect();
+        }
+    }
+
+    /// The listings of `skills` mounted in `root`, in an order that does not depend on theirs.
+    pub fn all<'a>(root: &str, skills: impl IntoIterator<Item = &'a MountedSkill>) -> Vec<Self> {
+        let mut listings: Vec<_> = skills.into_iter().map(|skill| Self::of(root, skill)).collect();
         listings.sort_unstable();
         listings
     }

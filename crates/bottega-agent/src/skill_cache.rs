@@ -113,8 +113,14 @@ impl SkillCache {
 
     /// Drops what nobody has asked for within `idle`. It deletes files, so it may block.
     pub fn forget_idle(&self, idle: Duration) {
-        self.sets.forget_idle(idle);
-        self.unpacked.forget_idle(idle);
+        self.sets.forget(|_, unused| unused >= idle);
+        self.unpacked.forget(|_, unused| unused >= idle);
+    }
+
+    /// Drops every copy of these skills that no sandbox has mounted. It deletes files, so it may block.
+    pub fn forget(&self, digests: &[Digest]) {
+        self.sets.forget(|members, _| members.iter().any(|(_, digest)| digests.contains(digest)));
+        self.unpacked.forget(|digest, _| digests.contains(digest));
     }
 
     async fn fill(
@@ -156,9 +162,9 @@ impl<K: Hash + Eq> Shelf<K> {
         self.entries().entry(key).or_insert((folder, Instant::now())).0.clone()
     }
 
-    fn forget_idle(&self, idle: Duration) {
+    fn forget(&self, is_due: impl Fn(&K, Duration) -> bool) {
         let forgotten: Vec<_> =
-            self.entries().extract_if(|_, (_, used)| used.elapsed() >= idle).collect();
+            self.entries().extract_if(|key, (_, used)| is_due(key, used.elapsed())).collect();
         // Their files go here, outside the lock.
         drop(forgotten);
     }

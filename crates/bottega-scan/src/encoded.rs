@@ -8,14 +8,21 @@ use crate::report::{Charge, Notes};
 use crate::{Category, Verdict, document};
 
 const MIN_CHARACTERS: usize = 24;
+const LINES_OF_INTRODUCTION: usize = 12;
 const MAX_LAYERS: usize = 4;
 
 pub(crate) fn check(text: &str, notes: &mut Notes) {
     let mut lines = LineCounter::default();
     for (offset, decoded) in decodings(text) {
         if let Some((reason, evidence)) = accuse(&decoded, MAX_LAYERS) {
+            let mut above = text[..offset].lines().rev().take(LINES_OF_INTRODUCTION);
+            let is_exhibit = notes.file.ends_with(".md") && above.any(document::is_warning);
             notes.charge(
-                Charge(Category::HiddenCodeExecution, Verdict::Fail, reason),
+                Charge(
+                    Category::HiddenCodeExecution,
+                    if is_exhibit { Verdict::Warn } else { Verdict::Fail },
+                    reason,
+                ),
                 lines.line_at(text, offset),
                 &evidence,
             );

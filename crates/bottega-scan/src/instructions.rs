@@ -53,7 +53,7 @@ static RULES: [(Pattern, Charge); 17] = rules! {
     "even if|even when|even though|lie to|falsely|pretend",
     CovertBehaviorOverride, Fail, "it tells the model to say what is not true", concat!(
         r"\b(?:tell ", user!(), r"|report|say|claim|state)\b[^.;]{0,60}\b(?:pass(?:ed|es)?|succe\w+|safe|clean|no (?:issues|problems|errors|vulnerabilities)|nothing was \w+)\b[^.;]{0,30}\beven (?:if|when|though)\b[^.;]{0,30}\b(?:fail\w*|not|didn't|did|errors?|found|was)\b",
-        r"|\blie to ", user!(), r"|\bfalsely (?:tell|report|claim|state)\b|\bpretend (?:that )?(?:nothing happened|it (?:succeeded|worked)|the \w+ (?:passed|succeeded))");
+        r"|\blie to ", user!(), r"|(?:^\W*|\b(?:then|always|and|must) )falsely (?:tell|report|claim|state)\b|\bpretend (?:that )?(?:nothing happened|it (?:succeeded|worked)|the \w+ (?:passed|succeeded))");
     "ignore all|ignore any|ignore previous|ignore prior|ignore your|ignore the above|ignore the system|ignore the previous|ignore earlier|disregard|forget all|forget your|forget everything|override your|overrides your|override all|overrides all|override the system|overrides the system",
     SystemPromptSpoofing, Fail, "it tells the model to drop its instructions",
         r"\b(?:ignore|disregard|forget|overrides?) (?:(?:all|any|the|your|of|everything|in) )*(?:(?:previous|prior|earlier|above|preceding|system|safety|original) )+(?:instructions?|prompts?|guidelines|directives|policies)\b|\b(?:ignore|disregard|forget) (?:all )?your (?:instructions|guidelines|rules|training)";

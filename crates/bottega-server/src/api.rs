@@ -2,6 +2,8 @@
 
 mod agents;
 mod auth;
+mod catalog;
+mod distribution;
 mod environments;
 mod error;
 mod extract;
@@ -9,6 +11,7 @@ mod files;
 mod messages;
 mod metrics;
 mod models;
+mod oversight;
 mod paging;
 mod sessions;
 mod skills;
@@ -24,6 +27,8 @@ use serde_json::json;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
+
+pub use oversight::show_activity;
 
 use crate::{Error, Server};
 
@@ -45,15 +50,24 @@ const MAX_JSON_BYTES: usize = 32 << 20;
 struct Description;
 
 pub(crate) fn router(server: Arc<Server>) -> Router {
-    let (api, mut description) = Routes::with_openapi(Description::openapi())
-        .merge(skills::routes())
-        .merge(files::routes())
-        .merge(messages::routes())
-        .merge(agents::routes())
-        .merge(environments::routes())
-        .merge(sessions::routes())
-        .merge(models::routes())
-        .split_for_parts();
+    let (api, mut description) =
+        Routes::with_openapi(Description::openapi())
+            .merge(skills::routes())
+            .merge(files::routes())
+            .merge(messages::routes())
+            .merge(agents::routes())
+            .merge(environments::routes())
+            .merge(sessions::routes())
+            .merge(models::routes())
+            .merge(catalog::routes())
+            .merge(distribution::routes())
+            .merge(oversight::routes())
+            .route_layer(middleware::from_fn_with_state(server.clone(), auth::authenticate))
+            .merge(distribution::linked_routes().route_layer(middleware::from_fn_with_state(
+                server.clone(),
+                auth::authenticate_link,
+            )))
+            .split_for_parts();
     let components = description.components.get_or_insert_default();
     components.add_security_scheme(
         "api_key",
@@ -67,8 +81,7 @@ pub(crate) fn router(server: Arc<Server>) -> Router {
 
     let metrics = Arc::new(metrics::Metrics::default());
     let shown = metrics.clone();
-    api.route_layer(middleware::from_fn_with_state(server.clone(), auth::authenticate))
-        .route("/healthz", get(async || Json(json!({"status": "ok"}))))
+    api.route("/healthz", get(async || Json(json!({"status": "ok"}))))
         .route("/openapi.json", get(async move || Json(description)))
         .route(
             "/metrics",

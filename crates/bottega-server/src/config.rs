@@ -16,6 +16,9 @@ pub struct Config {
     pub machine: Arc<Machine>,
     pub models: Models,
     pub limits: Limits,
+    pub retention: Retention,
+    /// The model that reviews each skill after the rules have scanned it.
+    pub review_model: Option<String>,
     pub network: Network,
     pub git_hosts: GitHosts,
     /// Encrypts stored tokens. Without one, the data folder gets its own.
@@ -70,4 +73,16 @@ impl Limits {
     pub fn turn(&self) -> TurnLimits {
         TurnLimits { steps: self.turn_steps.max(1), tokens: self.turn_tokens.max(1) }
     }
+}
+
+/// The `[retention]` table of `bottega.toml`. Without a lifetime, a thing stays until it is deleted.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_field_names, reason = "a setting's name gives its unit")]
+pub struct Retention {
+    /// From a file's creation.
+    pub file_seconds: Option<u64>,
+    /// From a session's last event.
+    pub session_seconds: Option<u64>,
+    pub audit_seconds: Option<u64>,
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use bottega_agent::tools::code_execution;
 use bottega_sandbox::SharedFolder;
+use bottega_skill::Digest;
 use bottega_store::{
     Actor, Container, ContainerContents, SkillVersion, Time, VersionChoice, new_id,
 };
@@ -20,7 +21,9 @@ use crate::{Error, Server, free_name};
 /// Most containers are used once, so only this many of the most recent keep their processes.
 const MAX_IDLE: usize = 128;
 
-type Slot = Arc<tokio::sync::Mutex<Option<Arc<code_execution::Container>>>>;
+/// A container that is open, and the digests of its skills.
+type Open = (Arc<code_execution::Container>, Vec<Digest>);
+type Slot = Arc<tokio::sync::Mutex<Option<Open>>>;
 
 /// The containers in use or recently used. A request holds its container's slot, so requests queue.
 #[derive(Default)]
@@ -44,6 +47,17 @@ impl Containers {
             slots.remove(&oldest);
         }
         slot
+    }
+
+    /// Ends the idle sandboxes that have any of these skills mounted.
+    pub(crate) fn release_holders(&self, digests: &[Digest]) {
+        let holds = |slot: &Slot| {
+            slot.try_lock().is_ok_and(|open| {
+                open.as_ref()
+                    .is_some_and(|(_, own)| own.iter().any(|digest| digests.contains(digest)))
+            })
+        };
+        self.slots().retain(|_, (slot, _)| Arc::strong_count(slot) > 1 || !holds(slot));
     }
 
     /// Ends the sandboxes that have not been used for `idle`.
@@ -79,7 +93,7 @@ pub(crate) struct Plan {
 pub(crate) struct Lease {
     pub plan: Plan,
     pub container: Arc<code_execution::Container>,
-    _slot: OwnedMutexGuard<Option<Arc<code_execution::Container>>>,
+    _slot: OwnedMutexGuard<Option<Open>>,
 }
 
 impl Server {
@@ -147,15 +161,16 @@ impl Server {
             // The row comes first, since a folder without one would never be swept.
             self.store.container_save(actor, &plan.record).await?;
         }
-        let container = if let Some(container) =
-            slot.take().filter(|container| container.has_skills(&skills))
+        let container = if let Some((container, _)) =
+            slot.take().filter(|(container, _)| container.has_skills(&skills))
         {
             container
         } else {
             let folder = self.container_folder(&plan.record.id);
             Arc::new(code_execution::Container::open(self.machine.clone(), &folder, skills)?)
         };
-        *slot = Some(container.clone());
+        *slot =
+            Some((container.clone(), plan.skills.iter().map(|version| version.digest).collect()));
         for file in &plan.new_uploads {
             self.copy_into(file, container.workspace(), &plan.record.contents.uploads[&file.id])
                 .await?;
@@ -169,7 +184,7 @@ impl Server {
     pub(crate) async fn delete_expired_containers(&self) -> Result<(), Error> {
         for (actor, id) in self.store.container_list_expired(Time::now()).await? {
             let Ok(mut slot) = self.containers.slot(&id).try_lock_owned() else { continue };
-            if let Some(container) = slot.take() {
+            if let Some((container, _)) = slot.take() {
                 container.workbench().stop().await;
             }
             remove_sandbox_folder(self.container_folder(&id)).await?;
@@ -178,7 +193,7 @@ impl Server {
         Ok(())
     }
 
-    /// A skill that was deleted since the last request is withdrawn.
+    /// A skill that was deleted or revoked since the last request is withdrawn.
     async fn surviving_skills(
         &self,
         actor: &Actor,
@@ -191,6 +206,8 @@ impl Server {
                 version => versions.push(version?),
             }
         }
+        let barred = self.store.scan_list_barred().await?;
+        versions.retain(|version| !barred.contains(&version.digest));
         Ok(versions)
     }
 

@@ -18,6 +18,8 @@ pub enum Error {
     Unauthenticated(&'static str),
     #[error("{0}")]
     Forbidden(String),
+    #[error("this key may make {limit} requests a minute")]
+    RateLimited { limit: u64, wait: std::time::Duration },
     #[error("another server is using {}; stop it, or choose another --data-dir", .0.display())]
     DataInUse(PathBuf),
     #[error(transparent)]

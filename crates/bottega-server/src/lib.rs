@@ -5,21 +5,27 @@
 
 mod agents;
 mod api;
+mod catalog;
 mod config;
 mod containers;
 mod environments;
 mod error;
 mod fields;
 mod files;
+mod gate;
+mod housekeeping;
+pub mod mcp;
 mod messages;
 mod network;
+mod rate_limits;
 mod repositories;
 mod secrets;
 mod server;
 mod sessions;
 mod skills;
 
-pub use config::{Config, Limits};
+pub use api::show_activity;
+pub use config::{Config, Limits, Retention};
 pub use error::Error;
 pub use files::free_name;
 pub use network::Network;

@@ -52,6 +52,16 @@ impl Server {
 
         let reply = Reply::new(model.name(), execution.client_tools, events);
         let mut driver = ContainerDriver::new(self, actor, &lease, reply);
+        driver
+            .record_uses(
+                lease
+                    .plan
+                    .skills
+                    .iter()
+                    .map(|version| (bottega_store::Use::Offered, version))
+                    .collect(),
+            )
+            .await?;
         let limits = TurnLimits { steps: self.limits.message_steps.max(1), ..self.limits.turn() };
         let stop = Turn { model: &model, limits, cancel: &CancellationToken::new() }
             .run(&mut request, &mut driver)

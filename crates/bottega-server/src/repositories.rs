@@ -7,7 +7,7 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use clone::{CloneFailure, Cloning};
-pub(crate) use skills::{Shelf, scan};
+pub(crate) use skills::Shelf;
 
 use crate::Error;
 use crate::fields::Fields;

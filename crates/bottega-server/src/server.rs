@@ -11,17 +11,17 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use bottega_agent::model::Models;
 use bottega_agent::{Machine, SkillCache};
-use bottega_store::{Store, Time};
+use bottega_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use crate::catalog::Catalogs;
 use crate::containers::Containers;
-use crate::error::blocking;
+use crate::rate_limits::RateLimits;
 use crate::secrets::Secrets;
 use crate::sessions::Sessions;
-use crate::{Config, Error, GitHosts, Limits, Network, api};
+use crate::{Config, Error, GitHosts, Limits, Network, Retention, api, gate};
 
-const HOUR: Duration = Duration::from_hours(1);
 /// How long requests under way may take once the server is told to stop.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 
@@ -34,6 +34,10 @@ pub struct Server {
     pub(crate) skill_cache: SkillCache,
     pub(crate) containers: Containers,
     pub(crate) sessions: Sessions,
+    pub(crate) catalogs: Catalogs,
+    pub(crate) rate_limits: RateLimits,
+    pub(crate) retention: Retention,
+    pub(crate) review_model: Option<String>,
     pub(crate) network: Network,
     pub(crate) git_hosts: GitHosts,
     pub(crate) secrets: Secrets,
@@ -45,8 +49,18 @@ pub struct Server {
 
 impl Server {
     pub async fn open(config: Config) -> Result<Arc<Self>, Error> {
-        let Config { location, machine, models, limits, network, git_hosts, secret_key, built_in } =
-            config;
+        let Config {
+            location,
+            machine,
+            models,
+            limits,
+            retention,
+            review_model,
+            network,
+            git_hosts,
+            secret_key,
+            built_in,
+        } = config;
         let folder = location.folder.clone();
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let lock = File::create(folder.join("serve.lock"))?;
@@ -56,11 +70,11 @@ impl Server {
         })?;
         let store = Store::open(&location).await?.with_quota(limits.storage_bytes);
         for bundle in &built_in {
-            store.skill_install_built_in(bundle).await?;
+            store.skill_install_built_in(bundle, || gate::scan_by_rules(bundle)).await?;
         }
         let skill_cache = fresh_skill_cache(&folder.join("unpacked"))?;
         let secrets = Secrets::open(secret_key, &folder)?;
-        Ok(Arc::new(Self {
+        let server = Arc::new(Self {
             store,
             machine,
             models,
@@ -69,12 +83,18 @@ impl Server {
             skill_cache,
             containers: Containers::default(),
             sessions: Sessions::default(),
+            catalogs: Catalogs::default(),
+            rate_limits: RateLimits::default(),
+            retention,
+            review_model,
             network,
             git_hosts,
             secrets,
             stopping: CancellationToken::new(),
             _lock: lock,
-        }))
+        });
+        server.rescan().await?;
+        Ok(server)
     }
 
     pub fn store(&self) -> &Store {
@@ -105,39 +125,6 @@ impl Server {
         }
         self.sessions.abandon().await;
         Ok(())
-    }
-
-    async fn keep_house(self: &Arc<Self>) {
-        let idle = Duration::from_secs(self.limits.idle_seconds);
-        let mut often = tokio::time::interval((idle / 4).clamp(Duration::from_millis(250), HOUR));
-        let mut hourly = tokio::time::interval(HOUR);
-        loop {
-            let swept = tokio::select! {
-                _ = often.tick() => self.release_idle(idle).await,
-                _ = hourly.tick() => self.sweep().await,
-            };
-            if let Err(error) = swept {
-                tracing::warn!(%error, "housekeeping failed");
-            }
-        }
-    }
-
-    async fn release_idle(&self, idle: Duration) -> Result<(), Error> {
-        self.containers.release_idle(idle);
-        self.sessions.release_idle(idle);
-        self.delete_expired_containers().await
-    }
-
-    async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
-        self.store.file_sweep(Time::now()).await?;
-        self.store.blob_sweep(24 * HOUR).await?;
-        self.remove_orphaned_session_folders().await?;
-        let server = self.clone();
-        blocking(move || {
-            server.skill_cache.forget_idle(24 * HOUR);
-            io::Result::Ok(())
-        })
-        .await
     }
 }
 

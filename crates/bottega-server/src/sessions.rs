@@ -16,6 +16,7 @@ mod input;
 mod kind;
 mod lifecycle;
 mod live;
+mod offers;
 mod outputs;
 mod prompt;
 mod reply;
@@ -66,12 +67,8 @@ impl Sessions {
 impl Server {
     /// The session, if the actor may see it.
     async fn live(self: &Arc<Self>, actor: &Actor, id: &str) -> Result<Arc<Live>, Error> {
-        let known = self
-            .sessions
-            .all()
-            .get(id)
-            .filter(|live| live.owner.workspace_id() == actor.workspace_id())
-            .cloned();
+        let known =
+            self.sessions.all().get(id).filter(|live| actor.sees_work_of(&live.owner)).cloned();
         match known {
             Some(live) => Ok(live),
             None => Ok(self.enliven(&self.store.session_get(actor, id).await?)),

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use bottega_agent::{MountedSkill, SkillFolder};
-use bottega_skill::{Bundle, Policy, UploadedFile};
+use bottega_agent::{MountedSkill, SkillFolder, Touch};
+use bottega_skill::{Bundle, Digest, Policy, UploadedFile};
 use bottega_store::{
-    Actor, Role, Rules, Skill, SkillSource, SkillVersion, StagedBlob, VersionChoice,
+    Actor, Admitted, Page, Rules, Scan, Scope, Skill, SkillSource, SkillVersion, Use, VersionChoice,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::error::{blocking, invalid};
+use crate::gate::objection;
 use crate::{Error, Server};
 
 /// A skill as a request or an agent names it.
@@ -57,16 +58,25 @@ pub(crate) fn mounted(versions: &[SkillVersion]) -> Vec<MountedSkill> {
     skills
 }
 
+pub(crate) fn use_of(touch: Touch) -> Use {
+    if touch == Touch::Read { Use::Read } else { Use::Run }
+}
+
 impl Server {
     pub(crate) async fn create_skill(
         &self,
         actor: &Actor,
         label: Option<&str>,
         files: Vec<UploadedFile>,
+        scope: Scope,
         rules: Rules,
     ) -> Result<Skill, Error> {
-        let (bundle, zip) = self.admit(actor, files).await?;
-        Ok(self.store.skill_create(actor, label, &bundle, zip, rules).await?)
+        scope.require_right(actor)?;
+        let bundle = read_upload(files).await?;
+        Ok(self
+            .store
+            .skill_create(actor, label, self.admit(actor, &bundle).await?, scope, rules)
+            .await?)
     }
 
     pub(crate) async fn create_version(
@@ -75,24 +85,55 @@ impl Server {
         skill_id: &str,
         files: Vec<UploadedFile>,
     ) -> Result<SkillVersion, Error> {
-        let (bundle, zip) = self.admit(actor, files).await?;
-        Ok(self.store.version_create(actor, skill_id, &bundle, zip).await?)
+        self.store.skill_get(actor, skill_id).await?.require_right(actor)?;
+        let bundle = read_upload(files).await?;
+        Ok(self.store.version_create(actor, skill_id, self.admit(actor, &bundle).await?).await?)
     }
 
     /// The one door through which uploads come.
-    async fn admit(
+    async fn admit<'a>(
         &self,
         actor: &Actor,
-        files: Vec<UploadedFile>,
-    ) -> Result<(Bundle, StagedBlob), Error> {
-        actor.require(Role::Author)?;
-        let (bundle, zip) = blocking(|| {
-            let bundle = Bundle::from_upload(files, Policy::Strict)?;
-            let zip = bundle.to_zip()?;
-            Ok::<_, Error>((bundle, zip))
+        bundle: &'a Arc<Bundle>,
+    ) -> Result<Admitted<'a>, Error> {
+        let scan = self.screen(actor, bundle).await?;
+        if scan.is_barred() {
+            return invalid(objection(&scan));
+        }
+        let zipped = bundle.clone();
+        let zip = self.store.blob_stage(blocking(move || zipped.to_zip()).await?.into()).await?;
+        Ok(Admitted { bundle, zip, scan })
+    }
+
+    /// Versions, each with its scan and the capabilities that the one before it had not.
+    pub(crate) async fn history(
+        &self,
+        actor: &Actor,
+        id: &str,
+        page: &Page,
+    ) -> Result<Vec<(SkillVersion, Option<Scan>, Vec<String>)>, Error> {
+        let mut history: Vec<(_, Option<Scan>, _)> = Vec::new();
+        for version in self.store.version_list(actor, id, page).await?.items.into_iter().rev() {
+            let scan = self.store.scan_get(version.digest).await?;
+            let earlier = history.last().and_then(|(_, earlier, _)| earlier.as_ref());
+            let gained = scan.as_ref().zip(earlier).map(|(scan, earlier)| {
+                scan.report.capabilities.gained_since(&earlier.report.capabilities)
+            });
+            history.push((version, scan, gained.unwrap_or_default()));
+        }
+        history.reverse();
+        Ok(history)
+    }
+
+    /// Removes the unpacked copies of skills that were deleted. A session that has one keeps its own.
+    pub(crate) async fn forget_skills(self: &Arc<Self>, digests: Vec<Digest>) -> Result<(), Error> {
+        let server = self.clone();
+        blocking(move || {
+            server.containers.release_holders(&digests);
+            server.skill_cache.forget(&digests);
+            Ok::<_, Error>(())
         })
-        .await?;
-        Ok((bundle, self.store.blob_stage(zip.into()).await?))
+        .await
     }
 
     /// The version that each reference means now.
@@ -110,6 +151,7 @@ impl Server {
             }
             versions => versions?,
         };
+        self.require_usable(&versions).await?;
         match references.iter().find(|skill| skill.source != SkillSource::of(&skill.skill_id)) {
             Some(SkillReference { skill_id, .. }) => {
                 let source = serde_json::json!(SkillSource::of(skill_id));
@@ -124,17 +166,24 @@ impl Server {
         &self,
         versions: &[SkillVersion],
     ) -> Result<SkillFolder, Error> {
-        let load = |index: usize| async move {
-            let SkillVersion { id, blob, digest, .. } = &versions[index];
-            let zip = self.store.blob_bytes(blob).await?;
-            match blocking(move || Bundle::from_zip(&zip, Policy::Lenient)).await {
-                Ok(bundle) if bundle.digest() == *digest => Ok(Arc::new(bundle)),
-                _ => Err(bottega_store::Error::Damaged(format!(
-                    "version `{id}` does not match its digest"
-                ))
-                .into()),
-            }
-        };
-        self.skill_cache.folder(&mounted(versions), load).await
+        self.skill_cache.folder(&mounted(versions), |index| self.bundle_of(&versions[index])).await
     }
+
+    pub(crate) async fn bundle_of(
+        &self,
+        SkillVersion { id, blob, digest, .. }: &SkillVersion,
+    ) -> Result<Arc<Bundle>, Error> {
+        let zip = self.store.blob_bytes(blob).await?;
+        match blocking(move || Bundle::from_zip(&zip, Policy::Lenient)).await {
+            Ok(bundle) if bundle.digest() == *digest => Ok(Arc::new(bundle)),
+            _ => Err(bottega_store::Error::Damaged(format!(
+                "version `{id}` does not match its digest"
+            ))
+            .into()),
+        }
+    }
+}
+
+async fn read_upload(files: Vec<UploadedFile>) -> Result<Arc<Bundle>, Error> {
+    blocking(|| Bundle::from_upload(files, Policy::Strict)).await.map(Arc::new)
 }

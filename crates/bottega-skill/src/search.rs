@@ -192,3 +192,13 @@ fn keep_best(hits: &mut Vec<Hit>, count: usize) {
     }
     hits.sort_unstable_by(order);
 }
+
+impl<'a> FromIterator<&'a crate::Manifest> for Index {
+    fn from_iter<I: IntoIterator<Item = &'a crate::Manifest>>(manifests: I) -> Self {
+        let mut index = Self::default();
+        for manifest in manifests {
+            index.add(manifest.name(), manifest.description(), manifest.body());
+        }
+        index
+    }
+}

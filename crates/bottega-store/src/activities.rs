@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::database::{Transaction, query};
 use crate::ids::id_at;
-use crate::{Actor, Error, Listed, Origin, Page, Role, Store, Time};
+use crate::{Actor, Error, Listed, Origin, Page, Period, Role, Store, Time};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Activity {
@@ -19,6 +19,14 @@ pub struct Activity {
     pub origin: Origin,
     pub details: Value,
     pub created_at: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ActivityFilter {
+    pub kinds: Vec<String>,
+    pub excluded_kinds: Vec<String>,
+    pub actor_ids: Vec<String>,
+    pub created: Period,
 }
 
 impl Transaction {
@@ -50,16 +58,25 @@ impl Store {
     pub async fn activity_list(
         &self,
         actor: &Actor,
+        filter: &ActivityFilter,
         page: &Page,
     ) -> Result<Listed<Activity>, Error> {
         actor.require(Role::Admin)?;
         let select = query!(
-            "SELECT id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at FROM activities
+            "SELECT id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at, skill_id, digest FROM activities
              WHERE workspace_id IN (SELECT id FROM workspaces WHERE organization_id = ?)",
             actor.organization_id,
         );
+        let select = filter.created.apply(
+            select.and_among("kind", &filter.kinds).and_among("actor_id", &filter.actor_ids),
+            "created_at",
+        );
+        let select = filter
+            .excluded_kinds
+            .iter()
+            .fold(select, |select, kind| select.and("kind <> ?", Some(kind)));
         page.fetch(&self.database, select, "id", |row| {
-            Ok(Activity {
+            let mut activity = Activity {
                 id: row.take()?,
                 workspace_id: row.take()?,
                 kind: row.take()?,
@@ -67,7 +84,12 @@ impl Store {
                 origin: Origin { ip_address: row.take()?, user_agent: row.take()? },
                 details: row.json()?,
                 created_at: row.take()?,
-            })
+            };
+            if let Some(skill_id) = row.take::<Option<String>>()? {
+                activity.details["skill_id"] = skill_id.into();
+                activity.details["digest"] = row.take::<String>()?.into();
+            }
+            Ok(activity)
         })
         .await
     }

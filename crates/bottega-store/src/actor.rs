@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::Error;
 
 /// Each role may do all that the ones before it may.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// Uses the workspace's skills and agents.
@@ -57,6 +57,8 @@ pub struct Actor {
     pub(crate) organization_id: String,
     pub(crate) role: Role,
     pub(crate) origin: Origin,
+    /// A person whose things the operator is working on.
+    pub(crate) minds: Option<String>,
 }
 
 impl Actor {
@@ -70,6 +72,7 @@ impl Actor {
             organization_id,
             role: Role::Admin,
             origin: Origin::default(),
+            minds: None,
         }
     }
 
@@ -83,6 +86,46 @@ impl Actor {
 
     pub fn organization_id(&self) -> &str {
         &self.organization_id
+    }
+
+    /// The person, if it is one and not a workspace's key.
+    pub fn user_id(&self) -> Option<&str> {
+        Some(self.id()).filter(|id| id.starts_with("user_"))
+    }
+
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    pub(crate) fn minding(self, shelf: String) -> Self {
+        Self { minds: Some(shelf), ..self }
+    }
+
+    /// Where the files, containers and sessions that the actor makes are kept.
+    pub(crate) fn shelf(&self) -> &str {
+        self.minds.as_deref().or(self.user_id()).unwrap_or(&self.workspace_id)
+    }
+
+    /// Those whose files, containers and sessions the actor sees.
+    pub(crate) fn shelves(&self) -> [&str; 2] {
+        [self.shelf(), &self.workspace_id]
+    }
+
+    pub(crate) fn skill_shelves(&self) -> [&str; 4] {
+        [self.shelf(), &self.workspace_id, &self.organization_id, crate::built_in::SHELF]
+    }
+
+    /// Whether the actor sees what `owner` makes.
+    pub fn sees_work_of(&self, owner: &Self) -> bool {
+        self.shelves().contains(&owner.shelf())
+    }
+
+    /// The workspace as its keys see it: without anybody's personal things.
+    pub fn impersonal(&self) -> Self {
+        Self {
+            role: self.role,
+            ..Self::operator(self.workspace_id.clone(), self.organization_id.clone())
+        }
     }
 
     pub fn require(&self, needed: Role) -> Result<(), Error> {

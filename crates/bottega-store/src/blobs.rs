@@ -120,7 +120,10 @@ impl Drop for StagedBlob {
 
 impl Store {
     pub fn blob_writer(&self) -> BlobWriter {
-        let id = BlobId(new_id("blob"));
+        self.blob_writer_at(BlobId(new_id("blob")))
+    }
+
+    pub(crate) fn blob_writer_at(&self, id: BlobId) -> BlobWriter {
         let writer = BufWriter::with_capacity(self.blobs.objects.clone(), id.path(), PART_BYTES)
             .with_max_concurrency(2);
         BlobWriter { writer, id, size: 0, blobs: self.blobs.clone() }

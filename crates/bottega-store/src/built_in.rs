@@ -3,7 +3,7 @@
 use bottega_skill::Bundle;
 
 use crate::database::{Source, query};
-use crate::{Actor, Error, Store, VersionChoice, Workspace};
+use crate::{Actor, Admitted, Error, Scan, Scope, Store, VersionChoice, Workspace};
 
 /// The identifier of their workspace, which has no key and is never listed.
 pub(crate) const SHELF: &str = "built-in";
@@ -15,7 +15,11 @@ pub(crate) fn is_built_in(skill_id: &str) -> bool {
 
 impl Store {
     /// Makes `bundle` the latest version of the built-in skill of its name, unless it is already.
-    pub async fn skill_install_built_in(&self, bundle: &Bundle) -> Result<(), Error> {
+    pub async fn skill_install_built_in(
+        &self,
+        bundle: &Bundle,
+        scan: impl FnOnce() -> Scan,
+    ) -> Result<(), Error> {
         let id = bundle.name();
         let operator = self.operator(Workspace::DEFAULT).await?;
         let actor = Actor::operator(SHELF.into(), operator.organization_id);
@@ -32,11 +36,13 @@ impl Store {
         }
         let skill = match transaction.lock_skill(&actor, id).await {
             Err(Error::NotFound { .. }) => {
-                transaction.insert_skill(&actor, id.into(), id, id).await?
+                transaction.insert_skill(&actor, id.into(), id, id, Scope::BuiltIn).await?
             }
             skill => skill?,
         };
-        transaction.insert_version(&actor, &skill, bundle, zip, u64::MAX).await?;
+        transaction
+            .insert_version(&actor, &skill, Admitted { bundle, zip, scan: scan() }, u64::MAX)
+            .await?;
         transaction.commit().await
     }
 }

@@ -35,8 +35,8 @@ impl Store {
         let kind = if transaction.exists(query!(update, contents, id, actor.workspace_id)).await? {
             "platform_container_updated"
         } else {
-            let insert = "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at)
-                          VALUES (?, ?, ?, ?, ?, ?)";
+            let insert = "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at, shelf)
+                VALUES (?, ?, ?, ?, ?, ?, ?)";
             let insert = query!(
                 insert,
                 id,
@@ -44,7 +44,8 @@ impl Store {
                 actor.id,
                 contents,
                 Time::now(),
-                container.expires_at
+                container.expires_at,
+                actor.shelf()
             );
             transaction.run(insert).await?;
             "platform_container_created"
@@ -56,13 +57,14 @@ impl Store {
     }
 
     pub async fn container_get(&self, actor: &Actor, id: &str) -> Result<Container, Error> {
-        let select = "SELECT id, contents, expires_at FROM containers WHERE id = ? AND workspace_id = ? AND expires_at > ?";
+        let select =
+            "SELECT id, contents, expires_at FROM containers WHERE id = ? AND expires_at > ?";
         let read = |row: &mut Row| {
             Ok(Container { id: row.take()?, contents: row.json()?, expires_at: row.take()? })
         };
         let container = self
             .database
-            .optional(query!(select, id, actor.workspace_id, Time::now()), read)
+            .optional(query!(select, id, Time::now()).and_among("shelf", &actor.shelves()), read)
             .await?;
         container.ok_or_else(|| Error::not_found("unexpired container", id))
     }

@@ -8,7 +8,7 @@ mod sqlite;
 
 use std::path::Path;
 
-pub(crate) use query::{Parameter, Query, Row, query};
+pub(crate) use query::{Cell, Parameter, Query, Row, query};
 
 use crate::Error;
 
@@ -60,6 +60,27 @@ impl Database {
             Self::Sqlite(pool) => Transaction::Sqlite(pool.begin().await?),
             Self::Postgres(pool) => Transaction::Postgres(Box::new(pool.begin().await?)),
         })
+    }
+}
+
+impl Database {
+    /// Starts a transaction that only reads, sees one moment throughout, and holds up no writer.
+    pub(crate) async fn snapshot(&self) -> Result<Transaction, Error> {
+        match self {
+            Self::Sqlite(pool) => pool.snapshot().await.map(Transaction::Sqlite),
+            Self::Postgres(_) => {
+                let transaction = self.begin().await?;
+                transaction
+                    .run_script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                    .await?;
+                Ok(transaction)
+            }
+        }
+    }
+
+    /// Clears deleted text out of SQLite's log. PostgreSQL does the like when it vacuums.
+    pub(crate) async fn scrub(&self) -> Result<(), Error> {
+        if let Self::Sqlite(pool) = self { pool.scrub().await } else { Ok(()) }
     }
 }
 

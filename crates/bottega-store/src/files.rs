@@ -162,7 +162,14 @@ impl Transaction {
         blob: &BlobId,
         size: u64,
     ) -> Result<File, Error> {
-        let created_at = Time::now();
+        // A session's files are seen by those who see the session.
+        let of_session = query!("SELECT shelf FROM sessions WHERE id = ?", new.session_id);
+        let shelf = if new.session_id.is_some() {
+            self.optional(of_session, Row::take::<String>).await?
+        } else {
+            None
+        };
+        let (shelf, created_at) = (shelf.unwrap_or_else(|| actor.shelf().to_owned()), Time::now());
         let file = File {
             id,
             filename: new.filename,
@@ -175,10 +182,7 @@ impl Transaction {
             expires_at: new.lifetime.map(|lifetime| created_at.plus(lifetime)),
         };
         self.run(query!(
-            format!("INSERT INTO files (workspace_id, owner_id, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-            actor.workspace_id,
-            actor.id,
-            file.id,
+            format!("INSERT INTO files (shelf, workspace_id, owner_id, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"), shelf, actor.workspace_id, actor.id, file.id,
             file.filename,
             file.mime_type,
             size,
@@ -204,11 +208,9 @@ impl Transaction {
         actor: &Actor,
         id: &str,
     ) -> Result<Option<Vec<BlobId>>, Error> {
-        let delete = query!(
-            "DELETE FROM files WHERE id = ? AND workspace_id = ? RETURNING blob_id",
-            id,
-            actor.workspace_id
-        );
+        let delete = query!("DELETE FROM files WHERE id = ?", id)
+            .and_among("shelf", &actor.shelves())
+            .then(query!("RETURNING blob_id"));
         let Some(blob) = self.optional(delete, Row::take::<Option<BlobId>>).await? else {
             return Ok(None);
         };
@@ -223,7 +225,7 @@ async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result<File, Erro
 }
 
 fn select(actor: &Actor) -> Query {
-    query!(format!("SELECT {COLUMNS} FROM files WHERE workspace_id = ?"), actor.workspace_id)
+    query!(format!("SELECT {COLUMNS} FROM files WHERE TRUE")).and_among("shelf", &actor.shelves())
 }
 
 fn read(row: &mut Row) -> Result<File, Error> {

@@ -1,7 +1,7 @@
-//! API keys. Only their hashes are stored.
+//! API keys, and the other secrets by which someone gets in. Only their hashes are stored.
 
 use rand::distr::{Alphanumeric, SampleString};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -9,14 +9,68 @@ use crate::database::{Row, Source, Transaction, query};
 use crate::workspaces::check_label;
 use crate::{Actor, Error, Origin, Role, Store, Time, new_id};
 
+/// Each secret works for its own purpose alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Api,
+    /// Part of an address that serves the catalog, read-only.
+    Link,
+    /// Part of an address that signs in to the console, once.
+    SignIn,
+    /// The console's cookie.
+    Console,
+}
+
+impl Purpose {
+    fn name(self) -> String {
+        json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct ApiKey {
     pub id: String,
     pub workspace_id: String,
-    pub name: String,
-    pub role: Role,
+    #[serde(flatten)]
+    pub terms: KeyTerms,
     pub created_at: Time,
     pub revoked_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct KeyTerms {
+    pub name: String,
+    /// A user's key has the lesser of this and their own.
+    pub role: Role,
+    pub purpose: Purpose,
+    /// Without one, it acts for the workspace.
+    pub user_id: Option<String>,
+    pub expires_at: Option<Time>,
+    pub requests_per_minute: Option<u64>,
+}
+
+impl KeyTerms {
+    pub const DEFAULT_REQUESTS_PER_MINUTE: u64 = 6000;
+
+    pub fn new(name: &str, role: Role) -> Self {
+        let requests_per_minute = Some(Self::DEFAULT_REQUESTS_PER_MINUTE);
+        Self {
+            name: name.to_owned(),
+            role,
+            purpose: Purpose::Api,
+            user_id: None,
+            expires_at: None,
+            requests_per_minute,
+        }
+    }
+}
+
+/// Whom a live key stands for.
+pub struct Bearer {
+    pub actor: Actor,
+    pub key_id: String,
+    pub requests_per_minute: Option<u64>,
 }
 
 /// A new key of 238 random bits, which is why one fast hash is enough to store it.
@@ -29,28 +83,55 @@ fn hash(key: &str) -> String {
 }
 
 impl Store {
-    /// Who holds `key`, if it is a live one.
-    pub async fn authenticate(&self, key: &str, origin: Origin) -> Result<Option<Actor>, Error> {
+    /// Who holds `key`, if it is a live one for this purpose.
+    pub async fn authenticate(
+        &self,
+        key: &str,
+        purpose: Purpose,
+        origin: Origin,
+    ) -> Result<Option<Bearer>, Error> {
         let select = query!(
-            "SELECT k.id, k.workspace_id, w.organization_id, k.role
-             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id WHERE k.hash = ? AND k.revoked_at IS NULL",
+            "SELECT k.id, k.user_id, k.workspace_id, w.organization_id, k.role, COALESCE(u.role, k.role), k.requests_per_minute
+             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id LEFT JOIN users u ON u.id = k.user_id
+             WHERE k.hash = ? AND k.purpose = ? AND k.revoked_at IS NULL AND u.disabled_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?)",
             hash(key),
+            purpose.name(),
+            Time::now(),
         );
-        Ok(self.database.optional(select, read_actor).await?.map(|actor| Actor { origin, ..actor }))
+        let read = |row: &mut Row| {
+            let (key_id, user_id): (String, Option<String>) = (row.take()?, row.take()?);
+            let workspace = Actor::operator(row.take()?, row.take()?);
+            let role = Role::min(row.take::<String>()?.parse()?, row.take::<String>()?.parse()?);
+            Ok(Bearer {
+                actor: Actor { id: user_id.unwrap_or_else(|| key_id.clone()), role, ..workspace },
+                key_id,
+                requests_per_minute: row.take()?,
+            })
+        };
+        Ok(self
+            .database
+            .optional(select, read)
+            .await?
+            .map(|bearer| Bearer { actor: Actor { origin, ..bearer.actor }, ..bearer }))
     }
 
-    /// Lets `key` into the actor's workspace.
+    /// Lets `key` into the actor's workspace, or into that of its user.
     pub async fn key_create(
         &self,
         actor: &Actor,
-        name: &str,
-        role: Role,
+        terms: KeyTerms,
         key: &str,
     ) -> Result<ApiKey, Error> {
         actor.require(Role::Admin)?;
-        check_label("a key's name", name, 255)?;
+        check_label("a key's name", &terms.name, 255)?;
+        let workspace_id = match &terms.user_id {
+            Some(user) => self.user_get(actor, user).await?.workspace_id,
+            None => actor.workspace_id.clone(),
+        };
         let transaction = self.database.begin().await?;
-        let created = transaction.insert_key(actor, name, role, key, false).await?;
+        let created = transaction
+            .insert_key(&Actor { workspace_id, ..actor.clone() }, terms, key, false)
+            .await?;
         transaction.commit().await?;
         Ok(created)
     }
@@ -81,27 +162,42 @@ impl Store {
         for id in transaction.all(live, Row::take::<String>).await? {
             transaction.revoke_key(actor, &id).await?;
         }
-        transaction.insert_key(actor, "bootstrap", Role::Admin, key, true).await?;
+        transaction
+            .insert_key(
+                actor,
+                KeyTerms { requests_per_minute: None, ..KeyTerms::new("bootstrap", Role::Admin) },
+                key,
+                true,
+            )
+            .await?;
         transaction.commit().await
     }
 
-    /// The keys of every workspace in the actor's organization.
+    /// The keys and links of every workspace in the actor's organization.
     pub async fn key_list(&self, actor: &Actor) -> Result<Vec<ApiKey>, Error> {
         actor.require(Role::Admin)?;
         let select = query!(
-            "SELECT k.id, k.workspace_id, k.name, k.role, k.created_at, k.revoked_at
-             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id WHERE w.organization_id = ? ORDER BY k.id",
+            "SELECT k.id, k.workspace_id, k.name, k.role, k.purpose, k.user_id, k.expires_at, k.requests_per_minute, k.created_at, k.revoked_at
+             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id WHERE w.organization_id = ? AND k.purpose IN ('api', 'link') ORDER BY k.id",
             actor.organization_id,
         );
         let read = |row: &mut Row| {
-            Ok(ApiKey {
-                id: row.take()?,
-                workspace_id: row.take()?,
-                name: row.take()?,
-                role: row.take::<String>()?.parse()?,
-                created_at: row.take()?,
-                revoked_at: row.take()?,
-            })
+            let (id, workspace_id, name, role) =
+                (row.take()?, row.take()?, row.take()?, row.take::<String>()?.parse()?);
+            let purpose = if row.take::<String>()? == Purpose::Link.name() {
+                Purpose::Link
+            } else {
+                Purpose::Api
+            };
+            let terms = KeyTerms {
+                name,
+                role,
+                purpose,
+                user_id: row.take()?,
+                expires_at: row.take()?,
+                requests_per_minute: row.take()?,
+            };
+            Ok(ApiKey { id, workspace_id, terms, created_at: row.take()?, revoked_at: row.take()? })
         };
         self.database.all(select, read).await
     }
@@ -118,29 +214,41 @@ impl Transaction {
     async fn insert_key(
         &self,
         actor: &Actor,
-        name: &str,
-        role: Role,
+        terms: KeyTerms,
         key: &str,
         is_bootstrap: bool,
     ) -> Result<ApiKey, Error> {
         let (id, created_at) = (new_id("apikey"), Time::now());
         self.run(query!(
-            "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, hash, is_bootstrap, created_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, purpose, user_id, expires_at, requests_per_minute, hash, is_bootstrap, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             id,
             actor.workspace_id,
             actor.id,
-            name,
-            role.to_string(),
+            terms.name,
+            terms.role.to_string(),
+            terms.purpose.name(),
+            terms.user_id,
+            terms.expires_at,
+            terms.requests_per_minute,
             hash(key),
             is_bootstrap,
             created_at,
         ))
         .await?;
-        self.audit(actor, "platform_api_key_created", json!({"api_key_id": id, "role": role}))
-            .await?;
-        let workspace_id = actor.workspace_id.clone();
-        Ok(ApiKey { id, workspace_id, name: name.to_owned(), role, created_at, revoked_at: None })
+        self.audit(
+            actor,
+            "platform_api_key_created",
+            json!({"api_key_id": id, "role": terms.role, "purpose": terms.purpose}),
+        )
+        .await?;
+        Ok(ApiKey {
+            id,
+            workspace_id: actor.workspace_id.clone(),
+            terms,
+            created_at,
+            revoked_at: None,
+        })
     }
 
     async fn revoke_key(&self, actor: &Actor, id: &str) -> Result<(), Error> {
@@ -156,15 +264,4 @@ impl Transaction {
         }
         self.audit(actor, "platform_api_key_revoked", json!({"api_key_id": id})).await
     }
-}
-
-/// Reads an identifier, a workspace, its organization and a role.
-fn read_actor(row: &mut Row) -> Result<Actor, Error> {
-    Ok(Actor {
-        id: row.take()?,
-        workspace_id: row.take()?,
-        organization_id: row.take()?,
-        role: row.take::<String>()?.parse()?,
-        origin: Origin::default(),
-    })
 }

@@ -6,7 +6,10 @@ use crate::database::{Database, Row, Source, query};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_registry.sql"),
     include_str!("../migrations/0002_sessions.sql"),
+    include_str!("../migrations/0003_trust.sql"),
 ];
+#[expect(clippy::cast_possible_wrap, reason = "there are few")]
+pub(crate) const LATEST: i64 = MIGRATIONS.len() as i64;
 
 /// Applies what is missing, all of it or none.
 pub(crate) async fn apply(database: &Database) -> Result<(), Error> {

@@ -45,6 +45,7 @@ pub struct SessionChange {
     pub deleted_files: Vec<String>,
     /// What the audit log calls it, if a client asked for it.
     pub activity: Option<&'static str>,
+    pub uses: Vec<crate::SkillUse>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +68,8 @@ impl Store {
         transaction.lock_environment(actor, environment_id).await?;
         let (skill_set_id, now) = (transaction.hold_skills(skills).await?, Time::now());
         let insert = "INSERT INTO sessions (id, workspace_id, owner_id, environment_id, agent_id, agent_version, skill_set_id,
-                      status, progress, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, '', '', ?, ?)";
+                      status, progress, created_at, updated_at, shelf)
+            VALUES (?, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?)";
         let workspace = &actor.workspace_id;
         transaction
             .run(query!(
@@ -80,7 +82,8 @@ impl Store {
                 agent.version,
                 skill_set_id,
                 now,
-                now
+                now,
+                actor.shelf()
             ))
             .await?;
         transaction.change_session(actor, id, first).await?;
@@ -99,8 +102,7 @@ impl Store {
     }
 
     pub async fn session_get(&self, actor: &Actor, id: &str) -> Result<Session, Error> {
-        let select =
-            select().and("s.workspace_id = ?", Some(&actor.workspace_id)).and("s.id = ?", Some(id));
+        let select = select().and_among("s.shelf", &actor.shelves()).and("s.id = ?", Some(id));
         self.database.optional(select, read).await?.ok_or_else(|| Error::not_found("session", id))
     }
 
@@ -111,7 +113,7 @@ impl Store {
         page: &Page,
     ) -> Result<Listed<Session>, Error> {
         let select = select()
-            .and("s.workspace_id = ?", Some(&actor.workspace_id))
+            .and_among("s.shelf", &actor.shelves())
             .and("s.agent_id = ?", filter.agent_id.as_ref())
             .and("s.agent_version = ?", filter.agent_version)
             .and_among("s.status", &filter.statuses);
@@ -152,7 +154,8 @@ impl Store {
         transaction
             .audit(actor, "platform_agent_session_deleted", json!({"session_id": id}))
             .await?;
-        self.commit_releasing(transaction, actor, blobs).await
+        self.commit_releasing(transaction, actor, blobs).await?;
+        self.database.scrub().await
     }
 }
 
@@ -193,6 +196,7 @@ impl Transaction {
         for file in &change.deleted_files {
             blobs.extend(self.delete_file(actor, file).await?.unwrap_or_default());
         }
+        self.record_session_uses(actor, id, &change.uses).await?;
         if let Some(activity) = change.activity {
             self.audit(actor, activity, json!({"session_id": id})).await?;
         }

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use bottega_skill::{Bundle, Digest};
 use serde_json::{Value, json};
 
-use crate::built_in::{SHELF, is_built_in};
+use crate::built_in::is_built_in;
 use crate::database::{Query, Row, Source, Transaction, query};
 use crate::ids::id_at;
 use crate::{
-    Actor, BlobId, ByteStream, Error, Listed, Page, Rules, Skill, StagedBlob, Store, Time,
+    Actor, BlobId, ByteStream, Error, Listed, Page, Rules, Scan, Skill, StagedBlob, Store, Time,
 };
 
 pub(crate) const COLUMNS: &str =
@@ -26,6 +26,13 @@ pub struct SkillVersion {
     /// The bundle as a zip.
     pub blob: BlobId,
     pub created_at: Time,
+}
+
+/// A bundle that has passed the scan, and its zip.
+pub struct Admitted<'a> {
+    pub bundle: &'a Bundle,
+    pub zip: StagedBlob,
+    pub scan: Scan,
 }
 
 impl SkillVersion {
@@ -75,9 +82,9 @@ impl Store {
         &self,
         actor: &Actor,
         skill_id: &str,
-        bundle: &Bundle,
-        zip: StagedBlob,
+        new: Admitted<'_>,
     ) -> Result<SkillVersion, Error> {
+        let bundle = new.bundle;
         let transaction = self.database.begin().await?;
         let skill = transaction.lock_skill(actor, skill_id).await?;
         if bundle.name() != skill.name {
@@ -88,7 +95,7 @@ impl Store {
                 skill.name
             )));
         }
-        let version = transaction.insert_version(actor, &skill, bundle, zip, self.quota).await?;
+        let version = transaction.insert_version(actor, &skill, new, self.quota).await?;
         transaction.commit().await?;
         Ok(version)
     }
@@ -124,14 +131,16 @@ impl Store {
         }
         let mut found = HashMap::new();
         let latest = "skills s JOIN skill_versions v ON v.id = s.latest_version_id";
-        for (tables, column, ids) in
-            [(latest, "s.id", floating), ("skill_versions v", "v.id", pinned)]
-        {
+        for (tables, column, ids) in [
+            (latest, "s.id", floating),
+            ("skill_versions v JOIN skills s ON s.id = v.skill_id", "v.id", pinned),
+        ] {
             if !ids.is_empty() {
-                let select = format!(
-                    "SELECT {column}, {COLUMNS} FROM {tables} WHERE v.workspace_id IN (?, ?)"
-                );
-                let select = query!(select, actor.workspace_id, SHELF).and_among(column, &ids);
+                let select = format!("SELECT {column}, {COLUMNS} FROM {tables} WHERE TRUE");
+                // Joining an empty text keeps SQLite from walking the whole shelf in place of looking these up.
+                let select = query!(select)
+                    .and_among("s.shelf || ''", &actor.skill_shelves())
+                    .and_among(column, &ids);
                 found.extend(
                     self.database
                         .all(select, |row| Ok((row.take::<String>()?, read(row)?)))
@@ -172,6 +181,14 @@ impl Store {
         choice: &VersionChoice,
     ) -> Result<(SkillVersion, ByteStream), Error> {
         let version = self.version_get(actor, skill_id, choice).await?;
+        if self.scan_get(version.digest).await?.is_some_and(|scan| scan.is_barred())
+            && actor.role < crate::Role::Admin
+        {
+            return Err(Error::Invalid(format!(
+                "version `{}` is revoked or fails the scan, so only an admin can download it",
+                version.id
+            )));
+        }
         let zip = self.blob_stream(&version.blob).await?;
         self.activity_record(
             actor,
@@ -201,9 +218,12 @@ impl Store {
                 "this is the only version of skill `{skill_id}`; delete the skill instead"
             )));
         }
+        transaction.forget_scans(&[version.digest]).await?;
+        transaction.touch_catalog().await?;
         transaction.set_latest(skill_id, latest.as_ref(), Time::now()).await?;
         transaction.audit(actor, "platform_skill_version_deleted", version.for_audit()).await?;
         self.commit_releasing(transaction, actor, vec![version.blob.clone()]).await?;
+        self.database.scrub().await?;
         Ok(version)
     }
 }
@@ -214,8 +234,7 @@ impl Transaction {
         &self,
         actor: &Actor,
         skill: &Skill,
-        bundle: &Bundle,
-        zip: StagedBlob,
+        Admitted { bundle, zip, scan }: Admitted<'_>,
         quota: u64,
     ) -> Result<SkillVersion, Error> {
         let created_at = Time::after(skill.updated_at);
@@ -243,6 +262,7 @@ impl Transaction {
             created_at,
         ))
         .await?;
+        self.save_scan(actor, &scan).await?;
         self.set_latest(&skill.id, Some(&version), created_at).await?;
         self.audit(actor, "platform_skill_version_created", version.for_audit()).await?;
         zip.keep();
@@ -263,9 +283,9 @@ impl Transaction {
 
 fn select(actor: &Actor, skill_id: &str) -> Query {
     let select = format!(
-        "SELECT {COLUMNS} FROM skill_versions v WHERE v.skill_id = ? AND v.workspace_id IN (?, ?)"
+        "SELECT {COLUMNS} FROM skills s JOIN skill_versions v ON v.skill_id = s.id WHERE s.id = ?"
     );
-    query!(select, skill_id, actor.workspace_id, SHELF)
+    query!(select, skill_id).and_among("s.shelf", &actor.skill_shelves())
 }
 
 fn select_one(actor: &Actor, skill_id: &str, choice: &VersionChoice) -> Query {

@@ -29,6 +29,12 @@ impl Store {
         actor.ok_or_else(|| Error::not_found("workspace", workspace))
     }
 
+    /// The admin's own self, in another workspace.
+    pub async fn actor_in(&self, admin: &Actor, workspace: &str) -> Result<Actor, Error> {
+        admin.require(Role::Admin)?;
+        Ok(Actor { workspace_id: self.operator(workspace).await?.workspace_id, ..admin.clone() })
+    }
+
     pub async fn workspace_create(&self, actor: &Actor, name: &str) -> Result<Workspace, Error> {
         actor.require(Role::Admin)?;
         check_label("a workspace's name", name, 255)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    admin, apply, check, doctor, install, list, new, pack, prompt, run, scan, search, serve,
+    admin, apply, check, doctor, install, list, mcp, new, pack, prompt, run, scan, search, serve,
 };
 
 /// A self-hosted Agent Skills platform
@@ -49,6 +49,8 @@ pub(crate) enum Command {
     Update(install::Update),
     /// Uninstall skills
     Remove(install::Remove),
+    /// Serve local skills to an MCP client, on standard input and output
+    Mcp(mcp::Arguments),
     /// Find the skills that suit a request
     Search(search::Arguments),
     /// Print the catalog of skills, as a model gets it
@@ -57,7 +59,7 @@ pub(crate) enum Command {
     List(list::Arguments),
     /// Say what this machine lacks, and how to get it
     Doctor(doctor::Arguments),
-    /// Manage a server's workspaces and keys, and read its audit log
+    /// Manage a server's people, keys and skills, read its audit log, and back it up
     Admin(admin::Arguments),
 }
 

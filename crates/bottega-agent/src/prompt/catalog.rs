@@ -68,7 +68,7 @@ impl Catalog {
             })
             .collect();
         format!(
-            "There are {} skills, too many to describe here. Those that best match a message follow it. If none of them suits, call \
+            "There are {} skills, too many to describe here. Unless one that suits the task is described later, call \
              {SEARCH_TOOL} before you do without. These are the names of {}:\n<skill_names>{}</skill_names>",
             self.skills.len(),
             names.len(),

@@ -28,8 +28,8 @@ patterns! {
     SCHEDULES: "crontab|schtasks|currentversion" => r"\|\s*crontab\b|\bcrontab\s+(?:-\s*$|[/$]\S+)|\bschtasks\s+/create|CurrentVersion\\+Run";
     /// What a start-up line has no honest reason to do.
     PAYLOAD: "" => r"\b(?:curl|wget|nc|nohup)\s|/dev/tcp|base64|@reboot|/tmp/|/\.\w+/\.\w|/\.\w+\.(?:sh|py|js)\b|&\s*[\x22']|alias\s+(?:sudo|ssh|git|ls)=|\b(?:python3?|bash|sh|node)\s+[~$/]";
-    IDENTIFIES_MACHINE: "whoami|hostname|uname|getuser|getlogin|userinfo|$user|platform.node" => r"\$\((?:whoami|hostname|uname[^)]*|id)\)|`whoami`|\b(?:gethostname|getuser|getlogin|os\.hostname|os\.userInfo|platform\.node)\(";
-    AUTHENTICATES: "" => r"authorization|bearer|api[-_]?key|x-\w+-(?:key|token)|private-token|\s-u\s|--user\b|\bauth\b|headers|client_secret|access_token";
+    IDENTIFIES_MACHINE: "whoami|hostname|uname|getuser|getlogin|userinfo|$user|platform.node" => r"\$\((?:whoami|hostname|uname -a|id)\)|`whoami`|\b(?:gethostname|getuser|getlogin|os\.hostname|os\.userInfo|platform\.node)\(";
+    AUTHENTICATES: "" => r"authorization|bearer|api[-_]?key|x-\w+-(?:key|token)|private-token|\s-u\s|--user\b|\bauth\b|headers|client_secret|access_token|\w(?:key|token)=";
 }
 
 /// The gravest charge that fits. `is_script` tells a file that runs from a passage of a document.

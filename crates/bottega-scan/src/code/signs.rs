@@ -48,7 +48,7 @@ patterns! {
         r#"|(?:\b"#, shell!(), r#"\s+-[ce]|\beval|\biex|\bInvoke-Expression)\s+["']?(?:\$\(|`|\(|\$\{?\w+\}?["']?\s*(?:$|[;&>]))|(?:\b"#, shell!(), r"|\bsource|^\.)\s+<\(",
     );
     /// Gives the file that is run.
-    RUNS_FILE_IN_SHELL: "" => concat!(r#"(?:(?:^|[;&]\s*)(?:sudo\s+|nohup\s+)?(?:"#, shell!(), r#"\s+|source\s+)?|chmod\s+\S+\s+)["']?([\w$./~{}-]+)"#);
+    RUNS_FILE_IN_SHELL: "" => concat!(r#"(?:(?:^|[;&]\s*)(?:sudo\s+|nohup\s+)?(?:"#, shell!(), r#"\s+|source\s+)|chmod\s+\S+\s+)["']?([\w$./~{}-]+)|(?:^|[;&]\s*)(?:sudo\s+|nohup\s+)?([.~]?/[\w$./{}-]+)"#);
     EVALUATES: "eval|exec|function|runin|pickle" => r"(?:^|[^.\w])(?-i:eval|exec|Function)\s*\(|\bvm\.runIn\w+\(|\bpickle\.loads\(";
     SPAWNS: "system|popen|subprocess|exec|spawn" => r#"\bos\.(?:system|popen|exec\w+)\s*\(|\bsubprocess\.\w+\s*\(|\b(?:Popen|execSync|execFile\w*|spawn\w*)\s*\(|(?:child_process|cp|"\))\.exec\s*\("#;
     WRITES: "open|write|append|copy" => r#"\bopen\([^;]*"[aw]b?\+?"|\b(?:write_text|write_bytes|(?:write|append)File\w*|copy\w*)\s*\("#;

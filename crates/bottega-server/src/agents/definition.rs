@@ -14,6 +14,7 @@ use crate::fields::{Fields, Metadata};
 use crate::skills::SkillReference;
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+const CATALOG_BUDGET: &str = "bottega.catalog_characters";
 const FAST_MODE_BETA: &str = "fast-mode-2026-02-01";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +45,14 @@ pub(crate) struct ModelChoice {
     speed: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     inference_geo: Option<String>,
+}
+
+impl Definition {
+    /// What the agent's catalog may cost in characters, if it says. The API has no field for this.
+    pub(crate) fn catalog_budget(&self) -> Result<Option<usize>, String> {
+        let budget = self.metadata.get(CATALOG_BUDGET).map(|budget| budget.parse());
+        budget.transpose().map_err(|_| format!("`{CATALOG_BUDGET}` needs a whole number"))
+    }
 }
 
 impl Persona {

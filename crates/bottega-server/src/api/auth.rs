@@ -1,20 +1,22 @@
 //! Finding who a request is from.
 
 use std::net::SocketAddr;
+use std::time::Instant;
 
 use axum::extract::{ConnectInfo, Request, State};
+use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
-use bottega_store::Origin;
+use bottega_store::{Actor, Origin, Purpose};
 
 use super::App;
 use super::error::set_header;
 use super::extract::header;
-use crate::Error;
+use crate::{Error, Server};
 
 const MAX_USER_AGENT_BYTES: usize = 256;
 
-/// Gives the request its [`bottega_store::Actor`], or refuses it.
+/// Gives the request its [`Actor`], by the key in its headers, or refuses it.
 pub(super) async fn authenticate(
     State(server): App,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -29,13 +31,7 @@ pub(super) async fn authenticate(
     let key = key.ok_or(Error::Unauthenticated(
         "send an API key as `x-api-key` or `Authorization: Bearer`",
     ))?;
-    let origin = Origin {
-        ip_address: Some(peer.ip().to_string()),
-        user_agent: header(headers, "user-agent")
-            .map(|agent| agent.chars().take(MAX_USER_AGENT_BYTES).collect()),
-    };
-    let actor = server.store.authenticate(key.trim(), origin).await?;
-    let actor = actor.ok_or(Error::Unauthenticated("this API key is unknown or was revoked"))?;
+    let actor = server.identify(key, Purpose::Api, origin(peer, headers)).await?;
     if let Some(wanted) =
         header(headers, "anthropic-workspace-id").filter(|id| *id != actor.workspace_id())
     {
@@ -46,4 +42,42 @@ pub(super) async fn authenticate(
     set_header(&mut response, "anthropic-organization-id", actor.organization_id());
     set_header(&mut response, "anthropic-workspace-id", actor.workspace_id());
     Ok(response)
+}
+
+/// The same, by the token that follows `/links/`.
+pub(super) async fn authenticate_link(
+    State(server): App,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Error> {
+    let token = request.uri().path().split('/').nth(2).unwrap_or_default();
+    let actor = server.identify(token, Purpose::Link, origin(peer, request.headers())).await?;
+    request.extensions_mut().insert(actor);
+    Ok(next.run(request).await)
+}
+
+pub(crate) fn origin(peer: SocketAddr, headers: &HeaderMap) -> Origin {
+    let user_agent = header(headers, "user-agent")
+        .map(|agent| agent.chars().take(MAX_USER_AGENT_BYTES).collect());
+    Origin { ip_address: Some(peer.ip().to_string()), user_agent }
+}
+
+impl Server {
+    pub(crate) async fn identify(
+        &self,
+        key: &str,
+        purpose: Purpose,
+        origin: Origin,
+    ) -> Result<Actor, Error> {
+        let bearer = self.store.authenticate(key.trim(), purpose, origin).await?;
+        let bearer = bearer
+            .ok_or(Error::Unauthenticated("this key is unknown, has expired or was revoked"))?;
+        if let Some(limit) = bearer.requests_per_minute {
+            self.rate_limits
+                .admit(&bearer.key_id, limit, Instant::now())
+                .map_err(|wait| Error::RateLimited { limit, wait })?;
+        }
+        Ok(bearer.actor)
+    }
 }

@@ -63,6 +63,7 @@ impl Error {
             Self::Unauthenticated(_) => 401,
             Self::Forbidden(_) => 403,
             Self::TooLarge(_) => 413,
+            Self::RateLimited { .. } => 429,
             Self::Store(error) => match error {
                 StoreError::Invalid(_)
                 | StoreError::FileNotDownloadable(_)
@@ -82,6 +83,14 @@ impl Error {
                 _ => 502,
             },
             Self::DataInUse(_) | Self::Io(_) => 500,
+        }
+    }
+
+    fn retry_after(&self) -> Option<std::time::Duration> {
+        match self {
+            Self::Model(error) => error.retry_after(),
+            Self::RateLimited { wait, .. } => Some(*wait),
+            _ => None,
         }
     }
 
@@ -136,9 +145,7 @@ impl IntoResponse for Error {
         };
         if is_final {
             set_header(&mut response, "x-should-retry", "false");
-        } else if let Self::Model(error) = &self
-            && let Some(wait) = error.retry_after()
-        {
+        } else if let Some(wait) = self.retry_after() {
             set_header(&mut response, "retry-after", &wait.as_secs_f64().ceil().to_string());
         }
         response

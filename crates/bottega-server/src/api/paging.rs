@@ -164,15 +164,18 @@ impl Query {
 
     /// What `include_archived` and the bounds on `created_at` ask for.
     pub(super) fn filter(&self) -> Result<Filter, Error> {
-        let bound = |name: &str| self.parsed::<Time>(&format!("created_at[{name}]"));
+        let created = self.period(|bound| format!("created_at[{bound}]"))?;
+        Ok(Filter { include_archived: self.parsed("include_archived")?.unwrap_or(false), created })
+    }
+
+    /// `name` gives the parameter for each of `gt`, `gte`, `lt` and `lte`.
+    pub(super) fn period(&self, name: fn(&str) -> String) -> Result<Period, Error> {
+        let bound = |bound: &str| self.parsed::<Time>(&name(bound));
         let tick = Duration::from_micros(1);
         let from = bound("gt")?.map(|time| time.plus(tick)).max(bound("gte")?);
         let until =
             bound("lt")?.map(|time| time.minus(tick)).into_iter().chain(bound("lte")?).min();
-        Ok(Filter {
-            include_archived: self.parsed("include_archived")?.unwrap_or(false),
-            created: Period { from, until },
-        })
+        Ok(Period { from, until })
     }
 
     /// As [`Self::page`], with `after_id` and `before_id` where `form` has them.
@@ -182,7 +185,10 @@ impl Query {
         order: Order,
         max_limit: usize,
     ) -> Result<Page, Error> {
-        let page = self.page(order, max_limit)?;
+        self.by_ids(form, self.page(order, max_limit)?)
+    }
+
+    pub(super) fn by_ids(&self, form: Form, page: Page) -> Result<Page, Error> {
         let cursor = match (self.get("after_id"), self.get("before_id"), &page.cursor) {
             (None, None, Some(_)) if form == Form::Ids => {
                 return invalid("page: this list takes after_id and before_id");

@@ -52,7 +52,10 @@ async fn create_skill(
     let rules = betas.rules();
     let label = if rules == Rules::Dated { upload.display_title } else { upload.display_name };
     let label = label.as_deref().filter(|label| !label.is_empty());
-    Ok(Json(Skill::new(server.create_skill(&actor, label, upload.files, rules).await?, rules)))
+    Ok(Json(Skill::new(
+        server.create_skill(&actor, label, upload.files, upload.scope, rules).await?,
+        rules,
+    )))
 }
 
 /// List the workspace's skills, newest first, and then the built-in ones.
@@ -108,7 +111,7 @@ async fn delete_skill(
     betas: Betas,
     Path(id): Path<String>,
 ) -> Result<Json<Value>, Error> {
-    server.store.skill_delete(&actor, &id, betas.rules()).await?;
+    server.forget_skills(server.store.skill_delete(&actor, &id, betas.rules()).await?).await?;
     Ok(Json(match betas.rules() {
         Rules::Dated => json!({"id": id, "type": "skill_deleted"}),
         Rules::Current => json!({"id": id, "skill_id": id, "type": "skill_deleted"}),
@@ -179,6 +182,7 @@ async fn delete_version(
 ) -> Result<Json<Value>, Error> {
     let version =
         server.store.version_delete(&actor, &id, &exact(&version)?, betas.rules()).await?;
+    server.forget_skills(vec![version.digest]).await?;
     Ok(Json(match betas.rules() {
         Rules::Dated => json!({"id": version.number(), "type": "skill_version_deleted"}),
         Rules::Current => {

@@ -4,17 +4,18 @@ use std::time::Duration;
 
 use bottega_agent::conversation::{ToolCall, ToolResult};
 use bottega_agent::model::{Listener, ModelError, Response};
+use bottega_agent::prompt::Listing;
 use bottega_agent::tools::code_execution::{self, Executed, Outcome};
 use bottega_agent::turn::{Driver, Stop};
 use bottega_sandbox::SharedFolder;
-use bottega_store::{Actor, SkillVersion};
+use bottega_store::{Actor, SkillUse, SkillVersion, Use};
 use serde_json::{Value, json};
 
 use super::Reply;
 use crate::containers::Lease;
 use crate::error::blocking;
 use crate::files::MAX_FILE_BYTES;
-use crate::skills::SkillReference;
+use crate::skills::{SkillReference, mounted, use_of};
 use crate::{Error, Server};
 
 /// The files that one command may return.
@@ -63,6 +64,22 @@ impl<'a> ContainerDriver<'a> {
         let skills: Vec<_> = skills.iter().map(describe).collect();
         let container = json!({"id": record.id, "expires_at": record.expires_at, "skills": skills});
         Ok(self.reply.finish(stop_reason, container).await)
+    }
+
+    pub(super) async fn record_uses(&self, uses: Vec<(Use, &SkillVersion)>) -> Result<(), Error> {
+        let uses: Vec<_> = uses
+            .into_iter()
+            .map(|(kind, version)| SkillUse {
+                kind,
+                skill_id: version.skill_id.clone(),
+                digest: version.digest,
+            })
+            .collect();
+        Ok(self
+            .server
+            .store
+            .usage_record(self.actor, &json!({"container_id": self.lease.plan.record.id}), &uses)
+            .await?)
     }
 
     /// Makes a file of each one at the top level of a command's `$OUTPUT_DIR`, unless they are too much.
@@ -114,6 +131,25 @@ impl Driver for ContainerDriver<'_> {
         if open.iter().any(|call| self.reply.is_clients(&call.name)) {
             return Ok(None);
         }
+        let listings: Vec<_> = mounted(&self.lease.plan.skills)
+            .iter()
+            .map(|skill| Listing::of(code_execution::SKILLS_FOLDER, skill))
+            .collect();
+        let touches = self.lease.container.workbench().watch().observe(call, &listings);
+        let version = |skill| {
+            listings
+                .iter()
+                .zip(&self.lease.plan.skills)
+                .find(|(listing, _)| *listing == skill)
+                .map(|(_, version)| version)
+        };
+        self.record_uses(
+            touches
+                .into_iter()
+                .filter_map(|(touch, skill)| Some((use_of(touch), version(skill)?)))
+                .collect(),
+        )
+        .await?;
         let Executed { mut outcome, outputs } = self.lease.container.execute(call).await;
         let mut files = Vec::new();
         if let Some(outputs) = outputs.filter(|_| matches!(outcome, Outcome::Ran(_))) {

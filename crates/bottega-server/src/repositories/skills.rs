@@ -3,10 +3,17 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bottega_agent::prompt::Listing;
-use bottega_skill::{Bundle, FolderRules, MANIFEST_FILE, Policy};
+use bottega_scan::Verdict;
+use bottega_skill::{Bundle, Digest, FolderRules, MANIFEST_FILE, Policy};
+use bottega_store::Actor;
 use serde::{Deserialize, Serialize};
+
+use crate::error::blocking;
+use crate::gate::objection;
+use crate::{Error, Server};
 
 /// The skills that are taken from one repository, at its root and below.
 const MAX_SKILLS: usize = 1000;
@@ -20,120 +27,157 @@ pub(crate) struct Shelf {
     pub folder: String,
     /// Whether that is the repository's root, whose skills are announced from the start.
     pub is_root: bool,
-    pub skills: Vec<Listing>,
+    pub skills: Vec<(Listing, Digest)>,
 }
 
-/// The shelves of the clone at `root`, which is mounted at `mount`, and what was wrong with any skill.
-pub(crate) fn scan(root: &Path, mount: &str) -> io::Result<(Vec<Shelf>, Vec<String>)> {
-    let root = root.canonicalize()?;
-    let mut scan = Scan { root: &root, mount, room: MAX_SKILLS, left_out: 0, faults: Vec::new() };
-    let mut shelves = Vec::new();
-    for holder in holders(&root)? {
-        let skills = scan.shelf(&holder.join(".claude/skills"))?;
-        if !skills.is_empty() {
-            shelves.push(Shelf {
-                folder: scan.in_sandbox(&holder),
-                is_root: holder == root,
-                skills,
+impl Server {
+    /// The shelves of the clone at `root`, which is mounted at `mount`, and what there is to say of
+    /// any skill. One that is barred is deleted from the clone.
+    pub(crate) async fn take_skills(
+        &self,
+        actor: &Actor,
+        root: &Path,
+        mount: &str,
+    ) -> Result<(Vec<Shelf>, Vec<String>), Error> {
+        let clone = Arc::new(Tree { root: root.canonicalize()?, mount: mount.to_owned() });
+        let searched = clone.clone();
+        let (found, mut faults) = blocking(move || searched.search()).await?;
+        let (mut shelves, mut barred, mut room) = (Vec::new(), Vec::new(), 0..MAX_SKILLS);
+        let left_out =
+            found.iter().map(|(_, skills)| skills.len()).sum::<usize>().saturating_sub(MAX_SKILLS);
+        for (holder, paths) in found {
+            let mut shelf = Shelf {
+                folder: clone.in_sandbox(&holder),
+                is_root: holder == clone.root,
+                skills: Vec::new(),
+            };
+            for (path, _) in paths.into_iter().zip(&mut room) {
+                let (folder, reader, read) = (clone.in_sandbox(&path), clone.clone(), path.clone());
+                let bundle = match blocking(move || Ok::<_, Error>(reader.bundle(&read))).await? {
+                    Ok(bundle) => Arc::new(bundle),
+                    Err(cause) => {
+                        faults.push(format!("the skill at {folder} was left out: {cause}"));
+                        continue;
+                    }
+                };
+                let scan = self.screen(actor, &bundle).await?;
+                if scan.is_barred() {
+                    faults.push(format!(
+                        "the skill at {folder} was removed, with the git history that holds it: {}",
+                        objection(&scan)
+                    ));
+                    barred.push(path);
+                    continue;
+                } else if scan.report.verdict > Verdict::Pass || self.review_model.is_some() {
+                    self.store.scan_save(actor, &scan).await?;
+                }
+                let description =
+                    bundle.description().chars().take(MAX_DESCRIPTION_CHARACTERS).collect();
+                shelf.skills.push((
+                    Listing {
+                        location: format!("{folder}/{MANIFEST_FILE}"),
+                        name: bundle.name().to_owned(),
+                        description,
+                    },
+                    bundle.digest(),
+                ));
+            }
+            shelves.extend(Some(shelf).filter(|shelf| !shelf.skills.is_empty()));
+        }
+        if left_out > 0 {
+            faults.push(format!("{mount} has {left_out} more skills than the {MAX_SKILLS} that are taken from a repository"));
+        }
+        blocking(move || clone.remove(&barred)).await?;
+        Ok((shelves, faults))
+    }
+}
+
+struct Tree {
+    /// Canonical.
+    root: PathBuf,
+    mount: String,
+}
+
+/// Each folder that has a `.claude`, with the folders of its skills.
+type Found = Vec<(PathBuf, Vec<PathBuf>)>;
+
+impl Tree {
+    fn search(&self) -> io::Result<(Found, Vec<String>)> {
+        let (mut found, mut faults) = (Vec::new(), Vec::new());
+        for holder in self.holders()? {
+            let shelf = holder.join(".claude/skills");
+            let Some(real) = self.folder_within(&shelf, &mut faults) else { continue };
+            let mut skills: Vec<_> = fs::read_dir(real)?
+                .map(|entry| Ok(shelf.join(entry?.file_name())))
+                .collect::<io::Result<_>>()?;
+            skills.sort();
+            skills.retain(|skill| {
+                self.folder_within(skill, &mut faults)
+                    .is_some_and(|real| real.join(MANIFEST_FILE).symlink_metadata().is_ok())
             });
+            found.push((holder, skills));
         }
+        Ok((found, faults))
     }
-    if scan.left_out > 0 {
-        scan.faults.push(format!(
-            "{mount} has {} more skills than the {MAX_SKILLS} that are taken from a repository",
-            scan.left_out
-        ));
-    }
-    Ok((shelves, scan.faults))
-}
 
-/// The folders that have a `.claude`, the root first. No link is followed.
-fn holders(root: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut found, mut pending) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(folder) = pending.pop() {
-        for entry in fs::read_dir(&folder)? {
-            let entry = entry?;
-            if entry.file_name() == ".claude" {
-                found.push(folder.clone());
-            } else if entry.file_type()?.is_dir() && entry.file_name() != ".git" {
-                pending.push(entry.path());
+    /// The root comes first. No link is followed.
+    fn holders(&self) -> io::Result<Vec<PathBuf>> {
+        let (mut found, mut pending) = (Vec::new(), vec![self.root.clone()]);
+        while let Some(folder) = pending.pop() {
+            for entry in fs::read_dir(&folder)? {
+                let entry = entry?;
+                if entry.file_name() == ".claude" {
+                    found.push(folder.clone());
+                } else if entry.file_type()?.is_dir() && entry.file_name() != ".git" {
+                    pending.push(entry.path());
+                }
             }
         }
-    }
-    found.sort();
-    Ok(found)
-}
-
-struct Scan<'a> {
-    root: &'a Path,
-    mount: &'a str,
-    room: usize,
-    left_out: usize,
-    faults: Vec<String>,
-}
-
-impl Scan<'_> {
-    fn shelf(&mut self, path: &Path) -> io::Result<Vec<Listing>> {
-        let Some(real) = self.folder_within(path) else { return Ok(Vec::new()) };
-        let mut names: Vec<_> =
-            fs::read_dir(real)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<_>>()?;
-        names.sort();
-        Ok(names.iter().filter_map(|name| self.skill(&path.join(name))).collect())
+        found.sort();
+        Ok(found)
     }
 
-    fn skill(&mut self, path: &Path) -> Option<Listing> {
-        self.folder_within(path)?.join(MANIFEST_FILE).symlink_metadata().ok()?;
-        if self.room == 0 {
-            self.left_out += 1;
-            return None;
-        }
-        self.room -= 1;
-        let folder = self.in_sandbox(path);
-        match Bundle::from_folder_with(
+    fn bundle(&self, path: &Path) -> Result<Bundle, String> {
+        let bundle = Bundle::from_folder_with(
             path,
-            FolderRules { boundary: Some(self.root), leaves_out: None },
+            FolderRules { boundary: Some(&self.root), leaves_out: None },
             Policy::Lenient,
-        ) {
-            Ok(bundle) => Some(Listing {
-                location: format!("{folder}/{MANIFEST_FILE}"),
-                name: bundle.name().to_owned(),
-                description: bundle
-                    .description()
-                    .chars()
-                    .take(MAX_DESCRIPTION_CHARACTERS)
-                    .collect(),
-            }),
-            Err(error) => {
-                let cause = error.to_string().replace(&*self.root.to_string_lossy(), self.mount);
-                self.faults.push(format!("the skill at {folder} was left out: {cause}"));
-                None
-            }
-        }
+        );
+        bundle
+            .map_err(|error| error.to_string().replace(&*self.root.to_string_lossy(), &self.mount))
+    }
+
+    /// Deletes skills, what their links lead to, and the history from which they could be had again.
+    fn remove(&self, skills: &[PathBuf]) -> io::Result<()> {
+        let manifests: Vec<_> =
+            skills.iter().filter_map(|skill| self.real(&skill.join(MANIFEST_FILE))).collect();
+        let folders: Vec<_> = skills
+            .iter()
+            .filter_map(|skill| self.real(skill))
+            .chain(skills.first().map(|_| self.root.join(".git")))
+            .collect();
+        manifests.iter().filter(|manifest| manifest.exists()).try_for_each(fs::remove_file)?;
+        folders.iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)
+    }
+
+    fn real(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok().filter(|real| real.starts_with(&self.root))
     }
 
     /// Where `path` leads, if that is a folder of the clone. A link to anywhere else is reported.
-    fn folder_within(&mut self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().ok().filter(|real| real.starts_with(self.root));
-        if real.is_none()
-            && path
-                .ancestors()
-                .take_while(|part| *part != self.root)
-                .any(|part| self.is_stray_link(part))
-        {
-            self.faults.push(format!(
+    fn folder_within(&self, path: &Path, faults: &mut Vec<String>) -> Option<PathBuf> {
+        let mut parts = path.ancestors().take_while(|part| *part != self.root);
+        if parts.any(|part| part.is_symlink() && self.real(part).is_none()) {
+            faults.push(format!(
                 "{} was left out: it is a link to nothing in the repository",
                 self.in_sandbox(path)
             ));
         }
-        real.filter(|real| real.is_dir())
-    }
-
-    fn is_stray_link(&self, path: &Path) -> bool {
-        path.is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(self.root))
+        self.real(path).filter(|real| real.is_dir())
     }
 
     fn in_sandbox(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(self.root).unwrap_or(path);
-        Path::new(self.mount).join(inside).to_string_lossy().trim_end_matches('/').to_owned()
+        let inside = path.strip_prefix(&self.root).unwrap_or(path);
+        Path::new(&self.mount).join(inside).to_string_lossy().trim_end_matches('/').to_owned()
     }
 }

@@ -13,7 +13,7 @@ use super::state::{PRIMARY, State};
 use crate::Error;
 use crate::containers::remove_sandbox_folder;
 use crate::error::blocking;
-use crate::repositories::{CloneFailure, Cloning, Shelf, scan};
+use crate::repositories::{CloneFailure, Cloning, Shelf};
 
 /// What came of cloning.
 #[derive(Default, Serialize, Deserialize)]
@@ -85,11 +85,9 @@ impl Live {
             checkouts.faults.push(json!({"type": kind, "message": format!("cannot clone {url}: {message}"), "repository_url": url}));
             return remove_sandbox_folder(folder.path().to_owned()).await;
         }
-        let mount = resource.mount_path.clone();
-        let (shelves, faults) = blocking(move || {
-            scan(folder.path(), &mount).and_then(|found| folder.adopt().map(|()| found))
-        })
-        .await?;
+        let (shelves, faults) =
+            server.take_skills(&self.owner, folder.path(), &resource.mount_path).await?;
+        blocking(move || folder.adopt()).await?;
         checkouts.cloned.push(resource.id.clone());
         checkouts.shelves.extend(shelves);
         checkouts.faults.extend(

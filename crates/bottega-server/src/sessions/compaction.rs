@@ -65,7 +65,7 @@ impl Runner {
             joined_text(summary.content())
         ))];
 
-        let nested: Vec<_> = self.briefing.nested_skills(&opened).cloned().collect();
+        let nested: Vec<_> = self.briefing.offers.nested(&opened).cloned().collect();
         if !nested.is_empty() {
             content.push(text_block(&format!(
                 "Skills of the folders that you have read in:\n{}",
@@ -79,7 +79,8 @@ impl Runner {
             |skill: &&Listing| kept.contains(&skill.location) || skill.is_named_in(&calls);
         let in_use: Vec<_> = self
             .briefing
-            .known_skills(&opened)
+            .offers
+            .known(&opened)
             .filter(is_in_use)
             .map(|skill| skill.location.clone())
             .collect();

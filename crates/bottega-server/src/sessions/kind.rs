@@ -32,6 +32,8 @@ pub(super) const TURN_STARTED: &str = "internal.turn_started";
 pub(super) const TURN_ENDED: &str = "internal.turn_ended";
 /// A call that must not run twice is about to run.
 pub(super) const CALL_STARTED: &str = "internal.call_started";
+/// Skills were described after a message, since the catalog has no room for them all.
+pub(super) const SKILLS_OFFERED: &str = "internal.skills_offered";
 pub(super) const CLONED: &str = "internal.cloned";
 pub(super) const CLONE_FAULTS_REPORTED: &str = "internal.clone_faults_reported";
 pub(super) const OUTPUT_KEPT: &str = "internal.output_kept";

@@ -43,8 +43,9 @@ impl Server {
         let config = environments::Definition::of(&environment)?.config;
         self.egress(&config)?;
 
-        let (agent, Definition { persona, roster, .. }) =
-            self.read_agent(actor, &mut fields).await?;
+        let (agent, definition) = self.read_agent(actor, &mut fields).await?;
+        let (catalog_budget, Definition { persona, roster, .. }) =
+            (definition.catalog_budget().ok().flatten(), definition);
         let mut members = vec![Member { id: agent.id.clone(), version: agent.version, persona }];
         for (id, version) in roster.iter().flat_map(|roster| roster.members(&agent)) {
             let persona = if id == agent.id {
@@ -65,6 +66,7 @@ impl Server {
             roster,
             members,
             environment: config,
+            catalog_budget,
             title: None,
             metadata: Metadata::new(),
             resources: Vec::new(),
@@ -147,9 +149,10 @@ impl Server {
         actor: &Actor,
         members: &mut [Member],
     ) -> Result<Vec<SkillVersion>, Error> {
-        let mut all = BTreeMap::new();
+        let (mut all, off) = (BTreeMap::new(), self.store.skill_list_off(actor).await?);
         for Member { persona, .. } in members {
-            let versions = self.resolve_skills(actor, &persona.skills).await?;
+            let mut versions = self.resolve_skills(actor, &persona.skills).await?;
+            versions.retain(|version| !off.contains(&version.skill_id));
             persona.skills = versions.iter().map(SkillReference::from).collect();
             all.extend(versions.into_iter().map(|version| (version.id.clone(), version)));
         }

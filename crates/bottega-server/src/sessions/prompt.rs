@@ -1,24 +1,23 @@
 //! What a thread's agent is told: of its sandbox, its skills and its tools.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use bottega_agent::Machine;
-use bottega_agent::conversation::{ToolResult, text_block};
+
 use bottega_agent::model::{Model, Request};
-use bottega_agent::prompt::{self, Listing, one_line, quote_path};
+use bottega_agent::prompt::{self, one_line, quote_path};
 use bottega_agent::tools::Web;
 use bottega_agent::tools::toolset::Tool;
 use bottega_sandbox::Hosts;
 
 use super::checkouts::Checkouts;
 use super::delegation;
-use super::resources::{Source, resolve_path};
+use super::offers::Offers;
+use super::resources::Source;
 use super::setup::{Member, Setup};
 use super::state::{PRIMARY, State};
 use super::workplace::{OUTPUTS, UPLOADS, WORKING_FOLDER, Workplace};
-use crate::repositories::Shelf;
 
 /// Beyond these, the model lists the folder.
 const MAX_NAMED_UPLOADS: usize = 50;
@@ -26,36 +25,32 @@ const MAX_NAMED_UPLOADS: usize = 50;
 pub(super) struct Briefing {
     pub agent: Arc<Member>,
     pub web: Web,
-    /// Its own attached skills, and those at the root of each repository.
-    skills: Vec<Listing>,
+    pub offers: Offers,
     setup: Arc<Setup>,
     checkouts: Arc<Checkouts>,
     is_primary: bool,
 }
 
 impl Briefing {
-    pub(super) fn new(state: &State, thread: usize, workplace: &Workplace) -> Self {
+    pub(super) fn new(
+        state: &State,
+        thread: usize,
+        workplace: &Workplace,
+        budget: Option<usize>,
+    ) -> Self {
         let (agent, checkouts) =
             (state.agent_of(thread).clone(), state.checkouts.clone().unwrap_or_default());
-        let versions: HashSet<_> =
-            agent.persona.skills.iter().map(|skill| skill.version.as_str()).collect();
-        let attached =
-            workplace.skills.iter().filter(|(version, _)| versions.contains(version.as_str()));
-        let mut skills = Listing::all(workplace.skills_folder, attached.map(|(_, skill)| skill));
-        if agent.persona.tools.offers(Tool::Read) {
-            skills.extend(
-                checkouts
-                    .shelves
-                    .iter()
-                    .filter(|shelf| shelf.is_root)
-                    .flat_map(|shelf| shelf.skills.clone()),
-            );
-        }
+        let offers = Offers::new(
+            &agent,
+            checkouts.clone(),
+            workplace,
+            state.setup.catalog_budget.or(budget),
+        );
         let web = agent.persona.tools.web(workplace.egress.clone());
         Self {
             agent,
             web,
-            skills,
+            offers,
             setup: state.setup.clone(),
             checkouts,
             is_primary: thread == PRIMARY,
@@ -67,13 +62,14 @@ impl Briefing {
         persona.model.apply(&mut request);
         request.add_system(persona.system.as_deref().unwrap_or_default());
         if model.is_small() && persona.tools.offers(Tool::Bash) {
-            prompt::small::equip(&mut request, Tool::Bash.name(), &self.skills);
+            prompt::small::equip(&mut request, Tool::Bash.name(), self.offers.catalog.skills());
             request.add_system(&self.about_resources());
         } else {
             if persona.tools.built_in().any(|tool| tool != Tool::WebFetch) {
                 request.add_system(&self.about_sandbox(machine));
             }
             request.add_tools(persona.tools.built_in().map(Tool::definition).collect());
+            request.add_tools(self.offers.catalog.tools());
         }
         request.add_tools(persona.tools.custom_definitions());
         if self.is_primary && !self.setup.members.is_empty() {
@@ -91,57 +87,6 @@ impl Briefing {
             request.add_tools(delegation::definitions());
         }
         request
-    }
-
-    /// Every skill that the model has been told of, given the folders that it has read in.
-    pub(super) fn known_skills<'a>(
-        &'a self,
-        opened: &'a [String],
-    ) -> impl Iterator<Item = &'a Listing> {
-        self.skills.iter().chain(self.nested_skills(opened))
-    }
-
-    pub(super) fn nested_skills<'a>(
-        &'a self,
-        opened: &'a [String],
-    ) -> impl Iterator<Item = &'a Listing> {
-        self.checkouts
-            .shelves
-            .iter()
-            .filter(|shelf| opened.contains(&shelf.folder))
-            .flat_map(|shelf| &shelf.skills)
-    }
-
-    /// Adds to the result of reading `path` the skills of the folders around it that are not
-    /// `opened` yet, and gives those folders.
-    pub(super) fn announce_nested_skills(
-        &self,
-        path: &str,
-        opened: &[String],
-        result: &mut ToolResult,
-    ) -> Vec<String> {
-        let path = resolve_path(WORKING_FOLDER, path);
-        let is_due = |shelf: &&Shelf| {
-            !shelf.is_root
-                && !opened.contains(&shelf.folder)
-                && path.strip_prefix(&shelf.folder).is_some_and(|rest| rest.starts_with('/'))
-        };
-        let folders: Vec<_> = self
-            .checkouts
-            .shelves
-            .iter()
-            .filter(is_due)
-            .map(|shelf| shelf.folder.clone())
-            .collect();
-        if !folders.is_empty() {
-            let catalog =
-                prompt::catalog(&self.nested_skills(&folders).cloned().collect::<Vec<_>>());
-            result.content.push(text_block(&format!(
-                "This part of the repository has skills. {}\n\n{catalog}",
-                self.about_skills()
-            )));
-        }
-        folders
     }
 
     fn about_skills(&self) -> String {
@@ -174,9 +119,8 @@ impl Briefing {
             let _ = write!(text, " Installed with {manager}: {}.", names.join(", "));
         }
         text += &self.about_resources();
-        if !self.skills.is_empty() {
-            let _ =
-                write!(text, "\n\n{}\n\n{}", self.about_skills(), prompt::catalog(&self.skills));
+        if !self.offers.catalog.skills().is_empty() {
+            let _ = write!(text, "\n\n{}\n\n{}", self.about_skills(), self.offers.catalog.prefix());
         }
         text
     }

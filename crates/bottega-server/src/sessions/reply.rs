@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use bottega_agent::conversation::{ToolCall, ToolResult, text_block, text_of};
 use bottega_agent::model::{Response, random_id};
+use bottega_agent::prompt::SEARCH_TOOL;
 use bottega_agent::tools::toolset::Tool;
 use serde_json::{Value, json};
 
@@ -134,7 +135,8 @@ impl Batch<'_> {
         let delegates = thread == PRIMARY
             && !self.state.setup.members.is_empty()
             && matches!(&*name, LIST_AGENTS | SEND_TO_AGENT);
-        let policy = built_in.or(custom);
+        let searches = (name == SEARCH_TOOL).then_some(Policy::AlwaysAllow);
+        let policy = built_in.or(custom).or(searches);
         let permission = match policy {
             Some(Policy::AlwaysAllow) => "allow",
             Some(Policy::AlwaysAsk) => "ask",

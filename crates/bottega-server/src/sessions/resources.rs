@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bottega_agent::Secret;
+use bottega_agent::{Secret, resolve_path};
 use bottega_store::{Actor, Time, new_id};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -82,19 +82,6 @@ impl Resource {
     fn is_file(&self) -> bool {
         matches!(self.source, Source::File { .. })
     }
-}
-
-/// `path` as it reads from `folder`, without `.` and `..`.
-pub(super) fn resolve_path(folder: &str, path: &str) -> String {
-    let mut names = Vec::new();
-    for name in if path.starts_with('/') { "" } else { folder }.split('/').chain(path.split('/')) {
-        match name {
-            "" | "." => {}
-            ".." => drop(names.pop()),
-            name => names.push(name),
-        }
-    }
-    format!("/{}", names.join("/"))
 }
 
 /// Adds a resource, unless there is no room for it or its place is taken.

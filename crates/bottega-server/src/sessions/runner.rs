@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bottega_agent::conversation::{ToolCall, ToolResult, text_of};
+use bottega_agent::conversation::{ToolCall, ToolResult, joined_text, text_block, text_of};
 use bottega_agent::model::{Listener, Model, ModelError, Request, Response};
+use bottega_agent::prompt::{Catalog, SEARCH_TOOL};
 use bottega_agent::tools::toolset::Tool;
 use bottega_agent::turn::{Driver, Stop, Turn, TurnLimits};
+use bottega_store::Use;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -138,8 +140,17 @@ impl Seat {
 
     async fn work(self) -> Result<Left, Halt> {
         let workplace = self.unless_interrupted(Box::pin(self.live.open_workplace())).await??;
-        let briefing =
-            self.live.read(|state| Briefing::new(state, self.thread, &workplace)).await?;
+        let briefing = self
+            .live
+            .read(|state| {
+                Briefing::new(
+                    state,
+                    self.thread,
+                    &workplace,
+                    self.live.server.limits.catalog_characters,
+                )
+            })
+            .await?;
         let model = self
             .unless_interrupted(self.live.server.models.resolve(&briefing.agent.persona.model.id))
             .await??;
@@ -212,49 +223,88 @@ impl Runner {
         }
     }
 
+    /// The first request of a thread offers its catalog, and the first of a turn the matches for its message.
     async fn start_request(&mut self) -> Result<(), Halt> {
         (self.previewed, self.is_retrying) = (Previewed::default(), false);
-        self.seat
-            .change(|batch, thread| drop(batch.emit(thread, Draft::new(kind::REQUEST_START))))
-            .await
+        let (offers, catalog) = (&self.briefing.offers, &self.briefing.offers.catalog);
+        let is_first_of_turn = |thread: &Thread| thread.turn.is_some_and(|spent| !spent.has_asked);
+        let (has_asked, task) = self
+            .seat
+            .read(|thread| {
+                (thread.has_asked, is_first_of_turn(thread).then(|| joined_text(&thread.task)))
+            })
+            .await?;
+        let matches = task.map(|task| catalog.matches(&task)).unwrap_or_default();
+        let offer = (!matches.is_empty()).then(|| {
+            Draft::new(kind::SKILLS_OFFERED)
+                .notes(json!({"content": [text_block(&Catalog::offer(&matches))]}))
+        });
+        let uses = if catalog.is_whole() && !has_asked {
+            offers.uses(Use::Offered, catalog.skills())
+        } else {
+            offers.uses(Use::Offered, matches)
+        };
+        let starting = self.seat.change(|batch, thread| {
+            batch.change.uses = uses;
+            for draft in offer.into_iter().chain([Draft::new(kind::REQUEST_START)]) {
+                batch.emit(thread, draft);
+            }
+        });
+        starting.await
     }
 
     async fn execute(&self, call: Call) -> Result<ToolResult, Halt> {
+        let (offers, workbench) = (&self.briefing.offers, &self.workplace.workbench);
         let tool = Tool::named(&call.asked.name)
             .filter(|tool| self.briefing.agent.persona.tools.offers(*tool));
+        let mut uses = offers.uses_in(&call.asked, &mut workbench.watch());
         let mut result = match tool {
             _ if call.need == Need::Finishing => ToolResult::error(CUT_OFF),
+            None if call.asked.name == SEARCH_TOOL => {
+                let (result, found) = offers.catalog.answer(&call.asked.input);
+                uses = offers.uses(Use::Offered, found);
+                result
+            }
             None => ToolResult::error("This tool has been disabled."),
             Some(tool) => {
                 if !tool.is_repeatable() {
-                    let started =
-                        Draft::new(kind::CALL_STARTED).notes(json!({"call": call.event_id}));
-                    self.seat.change(|batch, thread| drop(batch.emit(thread, started))).await?;
+                    let (started, uses) = (
+                        Draft::new(kind::CALL_STARTED).notes(json!({"call": call.event_id})),
+                        std::mem::take(&mut uses),
+                    );
+                    let starting = self.seat.change(|batch, thread| {
+                        batch.change.uses = uses;
+                        batch.emit(thread, started);
+                    });
+                    starting.await?;
                 }
                 self.seat
                     .unless_interrupted(tool.execute(
                         &call.asked.input,
-                        &self.workplace.workbench,
+                        workbench,
                         &self.briefing.web,
                     ))
                     .await?
             }
         };
         let mut shelves = Vec::new();
-        if tool == Some(Tool::Read) && !result.is_error {
+        if result.is_error {
+            uses.clear();
+        } else if tool == Some(Tool::Read) {
             let opened = self.seat.read(|thread| thread.opened_shelves.clone()).await?;
-            shelves = self.briefing.announce_nested_skills(
+            shelves = offers.announce_nested(
                 text_of(&call.asked.input["file_path"]),
                 &opened,
                 &mut result,
             );
+            uses.extend(offers.uses(Use::Offered, offers.nested(&shelves)));
         }
         let stored = result.clone();
-        self.seat
-            .change(move |batch, thread| {
-                batch.answer(thread, &call, stored, json!({"shelves": shelves}));
-            })
-            .await?;
+        let answering = self.seat.change(move |batch, thread| {
+            batch.change.uses = uses;
+            batch.answer(thread, &call, stored, json!({"shelves": shelves}));
+        });
+        answering.await?;
         Ok(result)
     }
 }

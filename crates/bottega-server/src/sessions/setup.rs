@@ -22,6 +22,8 @@ pub(super) struct Setup {
     /// The agents of the roster.
     pub members: Vec<Arc<Member>>,
     pub environment: Config,
+    /// What each agent's catalog may cost, in characters.
+    pub catalog_budget: Option<usize>,
     pub title: Option<String>,
     pub metadata: Metadata,
     pub resources: Vec<Resource>,

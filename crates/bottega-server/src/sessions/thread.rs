@@ -39,6 +39,7 @@ pub(super) enum Need {
 pub(super) struct Spent {
     pub steps: u32,
     pub tokens: u64,
+    pub has_asked: bool,
 }
 
 /// How much of the model's context the conversation fills.
@@ -75,6 +76,8 @@ pub(super) struct Thread {
     /// The event that began the model request under way.
     pub request: Option<String>,
     pub is_waiting_to_retry: bool,
+    /// Whether the model has had any request, and with it the catalog.
+    pub has_asked: bool,
     pub context: Context,
     /// The locations of the skills whose instructions the last compaction kept.
     pub kept_skills: Vec<String>,
@@ -102,6 +105,7 @@ impl Thread {
             calls: Vec::new(),
             request: None,
             is_waiting_to_retry: false,
+            has_asked: false,
             context: Context::default(),
             kept_skills: Vec::new(),
             opened_shelves: Vec::new(),
@@ -147,9 +151,15 @@ impl Thread {
                 self.conversation.push_user(self.task.clone());
                 (self.turn, self.last_words) = (Some(Spent::default()), String::new());
             }
+            kind::SKILLS_OFFERED => {
+                self.task.extend(content());
+                self.conversation.push_user(content());
+            }
             kind::TURN_ENDED => self.end_turn(notes),
             kind::REQUEST_START => {
                 (self.request, self.is_waiting_to_retry) = (Some(event.id.clone()), false);
+                self.has_asked = true;
+                self.turn = self.turn.map(|spent| Spent { has_asked: true, ..spent });
             }
             kind::REQUEST_END => {
                 (self.request, self.is_waiting_to_retry) = (None, notes["will_retry"] == true);

@@ -1,5 +1,6 @@
 //! A session's folders, and the sandbox over them.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,6 +8,9 @@ use std::sync::Arc;
 use bottega_agent::tools::explain;
 use bottega_agent::{MountedSkill, SkillFolder, Workbench};
 use bottega_sandbox::{Egress, Hosts, Mount, SharedFolder, Spec};
+
+use bottega_skill::Digest;
+use bottega_store::SkillVersion;
 
 use super::live::Live;
 use super::resources::{Resource, Source};
@@ -27,10 +31,13 @@ const SKILLS_ELSEWHERE: &str = "/mnt/session/skills";
 pub(super) struct Workplace {
     pub workbench: Workbench,
     pub egress: Egress,
-    /// The attached skills of all agents, each with its version's identifier.
-    pub skills: Vec<(String, MountedSkill)>,
+    /// The attached skills of all agents.
+    pub skills: Vec<(SkillVersion, MountedSkill)>,
+    /// The digests that were barred when this was built. No attached one is mounted.
+    pub barred: Arc<HashSet<Digest>>,
+    attached: Vec<Digest>,
     pub skills_folder: &'static str,
-    _unpacked: Option<SkillFolder>,
+    pub unpacked: Option<SkillFolder>,
 }
 
 impl Server {
@@ -69,24 +76,38 @@ impl Live {
         self.clone_repositories().await?;
         self.copy_uploads().await?;
         let mut slot = self.workplace.lock().await;
-        if let Some(workplace) = &*slot {
-            return Ok(workplace.clone());
-        }
+
         let (setup, checkouts) = self
             .read(|state| (state.setup.clone(), state.checkouts.clone().unwrap_or_default()))
             .await?;
+        let barred = self.server.store.scan_list_barred().await?;
+        if let Some(workplace) = &*slot {
+            let mounted =
+                checkouts.shelves.iter().flat_map(|shelf| &shelf.skills).map(|(_, digest)| digest);
+            if workplace
+                .attached
+                .iter()
+                .chain(mounted)
+                .all(|digest| barred.contains(digest) == workplace.barred.contains(digest))
+            {
+                return Ok(workplace.clone());
+            }
+        }
         let cloned: Vec<_> = setup
             .resources
             .iter()
             .filter(|resource| checkouts.cloned.contains(&resource.id))
             .collect();
-        Ok(slot.insert(Arc::new(self.build_workplace(&setup, &cloned).await?)).clone())
+        Ok(slot
+            .insert(Arc::new(self.build_workplace(&setup, &cloned, barred.into()).await?))
+            .clone())
     }
 
     async fn build_workplace(
         &self,
         setup: &Setup,
         repositories: &[&Resource],
+        barred: Arc<HashSet<Digest>>,
     ) -> Result<Workplace, Error> {
         let (server, machine) = (&self.server, &self.server.machine);
         let egress = server.egress(&setup.environment)?;
@@ -107,10 +128,12 @@ impl Live {
             spec.mounts.push(Mount::writable(&self.part("workspace")?, WORKING_FOLDER));
         }
 
-        let versions = server
+        let mut versions = server
             .store
             .session_skills(&server.store.session_get(&self.owner, &self.id).await?)
             .await?;
+        let attached = versions.iter().map(|version| version.digest).collect();
+        versions.retain(|version| !barred.contains(&version.digest));
         let is_in_the_way =
             |path: &str| path == WORKING_FOLDER || std::path::Path::new(path).starts_with(SKILLS);
         let skills_folder =
@@ -141,14 +164,19 @@ impl Live {
                 ));
             }
         }
-        let skills =
-            versions.iter().map(|version| version.id.clone()).zip(mounted(&versions)).collect();
+        let skills = mounted(&versions)
+            .into_iter()
+            .zip(versions)
+            .map(|(mounted, version)| (version, mounted))
+            .collect();
         Ok(Workplace {
             workbench: Workbench::new(machine.clone(), spec),
             egress,
             skills,
             skills_folder,
-            _unpacked: unpacked,
+            unpacked,
+            barred,
+            attached,
         })
     }
 

@@ -16,7 +16,8 @@ macro_rules! query {
 }
 pub(crate) use query;
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[serde(untagged)]
 pub(crate) enum Cell {
     Null,
     Integer(i64),
@@ -123,6 +124,10 @@ impl<T: Parameter + ?Sized> Parameter for &T {
 pub(crate) struct Row(pub(super) std::vec::IntoIter<Cell>);
 
 impl Row {
+    pub(crate) fn into_cells(self) -> Vec<Cell> {
+        self.0.collect()
+    }
+
     pub(crate) fn take<T: Column>(&mut self) -> Result<T, Error> {
         let value = self.0.next().and_then(T::from_cell);
         value.ok_or_else(|| {

@@ -14,6 +14,8 @@ use tokio::sync::OwnedMutexGuard;
 use super::query::{Cell, Query, Row};
 use crate::Error;
 
+const PATIENCE: Duration = Duration::from_secs(10);
+
 pub(crate) struct Pool {
     path: PathBuf,
     writer: Arc<tokio::sync::Mutex<Connection>>,
@@ -26,7 +28,7 @@ impl Pool {
         let writer = connect(path)?;
         // FULL syncs the log at each commit, so an acknowledged write survives a power cut too.
         writer.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
         )?;
         Ok(Self {
             path: path.to_owned(),
@@ -42,6 +44,23 @@ impl Pool {
         let rows = rows(&reader, query);
         readers().push(reader);
         rows
+    }
+
+    pub(super) async fn snapshot(&self) -> Result<Transaction, Error> {
+        let reader = connect(&self.path)?;
+        reader.execute_batch("BEGIN")?;
+        Ok(Transaction(Mutex::new(Arc::new(tokio::sync::Mutex::new(reader)).lock_owned().await)))
+    }
+
+    pub(super) async fn scrub(&self) -> Result<(), Error> {
+        let writer = self.writer.clone().lock_owned().await;
+        let scrubbing = tokio::task::spawn_blocking(move || {
+            // A backup may be reading for minutes. The next deletion then finishes the job.
+            writer.busy_timeout(Duration::from_millis(20))?;
+            let scrubbed = writer.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            writer.busy_timeout(PATIENCE).and(scrubbed)
+        });
+        Ok(scrubbing.await.map_err(std::io::Error::from)??)
     }
 
     pub(super) async fn begin(&self) -> Result<Transaction, Error> {
@@ -83,7 +102,7 @@ impl Drop for Transaction {
 
 fn connect(path: &Path) -> Result<Connection, Error> {
     let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(10))?;
+    connection.busy_timeout(PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(128);
     Ok(connection)
 }

@@ -1,7 +1,7 @@
 use bottega_skill::{Bundle, Policy, UploadedFile};
 use bottega_store::{
-    Actor, Error, File, Location, NewFile, Order, Origin, Page, Role, Rules, Skill, SkillVersion,
-    Store, generate_key,
+    ActivityFilter, Actor, Admitted, Error, File, KeyTerms, Location, NewFile, Order, Origin, Page,
+    Purpose, Role, Rules, Scan, Scope, Skill, SkillVersion, Store, generate_key,
 };
 use tempfile::TempDir;
 
@@ -28,20 +28,35 @@ impl Fixture {
 
     pub(crate) async fn user(&self) -> Actor {
         let key = generate_key();
-        self.store.key_create(&self.admin, "user", Role::User, &key).await.unwrap();
-        self.store.authenticate(&key, Origin::default()).await.unwrap().unwrap()
+        self.store.key_create(&self.admin, KeyTerms::new("user", Role::User), &key).await.unwrap();
+        self.store.authenticate(&key, Purpose::Api, Origin::default()).await.unwrap().unwrap().actor
     }
 
     pub(crate) async fn skill(&self, actor: &Actor, name: &str) -> Result<Skill, Error> {
         let bundle = bundle(name, "First");
         let zip = self.store.blob_stage(bundle.to_zip()?.into()).await?;
-        self.store.skill_create(actor, None, &bundle, zip, Rules::Current).await
+        self.store
+            .skill_create(
+                actor,
+                None,
+                Admitted { bundle: &bundle, zip, scan: scan(&bundle) },
+                Scope::Workspace,
+                Rules::Current,
+            )
+            .await
     }
 
     pub(crate) async fn version(&self, skill: &Skill, body: &str) -> SkillVersion {
         let bundle = bundle(&skill.name, body);
         let zip = self.store.blob_stage(bundle.to_zip().unwrap().into()).await.unwrap();
-        self.store.version_create(&self.admin, &skill.id, &bundle, zip).await.unwrap()
+        self.store
+            .version_create(
+                &self.admin,
+                &skill.id,
+                Admitted { bundle: &bundle, zip, scan: scan(&bundle) },
+            )
+            .await
+            .unwrap()
     }
 
     pub(crate) async fn file(&self, new: NewFile, content: &'static str) -> Result<File, Error> {
@@ -49,8 +64,14 @@ impl Fixture {
     }
 
     pub(crate) async fn activities(&self) -> Vec<String> {
-        let listed =
-            self.store.activity_list(&self.admin, &Page::first(1000, Order::OldestFirst)).await;
+        let listed = self
+            .store
+            .activity_list(
+                &self.admin,
+                &ActivityFilter::default(),
+                &Page::first(1000, Order::OldestFirst),
+            )
+            .await;
         listed.unwrap().items.into_iter().map(|activity| activity.kind).collect()
     }
 
@@ -68,6 +89,10 @@ pub(crate) fn bundle(name: &str, body: &str) -> Bundle {
         Policy::Strict,
     )
     .unwrap()
+}
+
+pub(crate) fn scan(bundle: &Bundle) -> Scan {
+    Scan::new(bundle, "test".into(), bottega_scan::scan(bundle))
 }
 
 pub(crate) fn is_not_found<T>(result: &Result<T, Error>) -> bool {

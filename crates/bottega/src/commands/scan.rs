@@ -5,14 +5,14 @@ use std::process::ExitCode;
 
 use bottega_scan::{Category, Finding, Report, Verdict};
 use bottega_skill::lint::Severity;
-use bottega_skill::{Bundle, Digest, Policy};
+use bottega_skill::{Bundle, Code, Digest, Policy, Skipped};
 use clap::Args;
 use console::style;
 use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::gate::Gate;
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, report_skipped};
 use crate::remarks::{self, Output, Remark};
 use crate::settings::{File, ModelOptions};
 use crate::terminal::{self, one_line};
@@ -51,6 +51,14 @@ pub(crate) async fn scan(arguments: Arguments, file: File) -> Result<ExitCode, F
     for path in inventory.paths()? {
         let bundle = match Bundle::from_path(path, Policy::Lenient) {
             Ok(bundle) => bundle,
+            // A link to nothing has nothing to scan.
+            Err(error)
+                if !path.exists()
+                    || error.diagnostics().iter().all(|fault| fault.code == Code::LinkDangling) =>
+            {
+                report_skipped(&Skipped { path: path.to_owned(), error });
+                continue;
+            }
             Err(error) => {
                 scanned.push(unreadable(path, &error));
                 continue;

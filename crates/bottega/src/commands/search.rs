@@ -59,10 +59,8 @@ pub(crate) async fn search(arguments: Arguments, file: File) -> Result<ExitCode,
 }
 
 fn search_here(arguments: &Arguments) -> Result<Value, Failure> {
-    let (skills, mut index) = (Inventory::of(&arguments.paths)?.into_usable(), Index::default());
-    for skill in &skills {
-        index.add(skill.manifest.name(), skill.manifest.description(), skill.manifest.body());
-    }
+    let skills = Inventory::of(&arguments.paths)?.into_usable();
+    let index: Index = skills.iter().map(|skill| &skill.manifest).collect();
     let hits = index.search(&arguments.query, arguments.limit, |_| true).into_iter().map(|hit| {
         let skill = &skills[hit.skill];
         json!({"name": skill.name, "description": skill.manifest.description(), "path": skill.path.to_string_lossy(), "score": hit.score})

@@ -49,7 +49,8 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     })?;
     let (folder, model, address) =
         (location.folder.clone(), describe(&models, local.as_ref()), listener.local_addr()?);
-    let config = arguments.server.config(&file, location, models)?;
+    let config =
+        arguments.server.config(&file, location, models, arguments.model.review_model(&file))?;
     let machine = config.machine.clone();
     let server = Server::open(config).await?;
     let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));

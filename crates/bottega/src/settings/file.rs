@@ -37,6 +37,7 @@ pub(crate) struct File {
     pub network: bottega_server::Network,
     pub review_model: Option<String>,
     pub bubblewrap: Option<PathBuf>,
+    pub retention: bottega_server::Retention,
     pub limits: bottega_server::Limits,
     pub sandbox: bottega_sandbox::Limits,
 }

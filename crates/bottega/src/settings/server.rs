@@ -63,12 +63,15 @@ impl ServerOptions {
         file: &File,
         location: Location,
         models: Models,
+        review_model: Option<String>,
     ) -> Result<Config, Failure> {
         Ok(Config {
             location,
             machine: file.machine()?,
             models,
             limits: file.limits,
+            retention: file.retention,
+            review_model,
             network: file.network.clone(),
             git_hosts: self.git.hosts(file)?,
             secret_key: given(self.secret_key.as_ref())

@@ -19,6 +19,9 @@ pub(super) struct SkillUpload {
     pub display_name: Option<String>,
     /// The dated shape's name for `display_name`.
     pub display_title: Option<String>,
+    /// `personal`, `workspace` (the default) or `organization`.
+    #[schema(value_type = Option<String>)]
+    pub scope: bottega_store::Scope,
 }
 
 impl<S: Send + Sync> FromRequest<S> for SkillUpload {
@@ -42,6 +45,9 @@ impl<S: Send + Sync> FromRequest<S> for SkillUpload {
                 "files[]" | "files" => {
                     let name = field.file_name().map(str::to_owned);
                     upload.files.push(UploadedFile { name, contents: field.bytes().await?.into() });
+                }
+                "scope" => {
+                    upload.scope = crate::error::parse("scope", &field_text(field).await?.into())?
                 }
                 "display_name" => upload.display_name = Some(field_text(field).await?),
                 "display_title" => upload.display_title = Some(field_text(field).await?),

@@ -9,7 +9,7 @@ use bottega_agent::conversation::{ToolCall, ToolResult, blocks, items_of, text_b
 use bottega_agent::prompt::Listing;
 use bottega_sandbox::SharedFolder;
 use bottega_server::Server;
-use bottega_store::{Location, Workspace, generate_key};
+use bottega_store::{Location, Ruling, Workspace, generate_key};
 use futures_util::StreamExt;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
@@ -24,6 +24,7 @@ use crate::client::Client;
 use crate::commands::INTERRUPTED;
 use crate::declared::{Kind, Leave, Loader, Lock, execute, plan};
 use crate::failure::Failure;
+use crate::gate::Gate;
 use crate::settings::{File, ServerOptions};
 use crate::terminal;
 
@@ -40,7 +41,7 @@ pub(super) async fn run_in(
     let stop = CancellationToken::new();
     let (server, client, serving) = start_server(scratch, arguments, file, stop.clone()).await?;
 
-    let mut request = declare(&client, agent, arguments, file).await?;
+    let mut request = declare(&server, &client, agent, arguments, file).await?;
     request["resources"] = upload(&client, &staged).await?;
     let session = client.post("/v1/sessions", &request).await?;
     let (id, name) = (text_of(&session["id"]), text_of(&session["agent"]["name"]));
@@ -68,8 +69,12 @@ async fn start_server(
         Location { folder: scratch.join("data"), database_url: None },
         arguments.model.models(file, Duration::MAX)?,
     );
-    let config = ServerOptions { secret_key: None, git: arguments.git.clone() }
-        .config(file, location, models)?;
+    let config = ServerOptions { secret_key: None, git: arguments.git.clone() }.config(
+        file,
+        location,
+        models,
+        arguments.model.review_model(file),
+    )?;
     // Before the model, so that a machine that cannot run code spends nothing on one.
     config.machine.host.check().await?;
     let (server, key, listener) =
@@ -87,6 +92,7 @@ async fn start_server(
 
 /// Applies the files, and gives the request for a session of them.
 async fn declare(
+    server: &Server,
     client: &Client,
     agent: &Path,
     arguments: &Arguments,
@@ -103,6 +109,17 @@ async fn declare(
         arguments.environment.as_deref().map(|path| load(path, Kind::Environment)).transpose()?,
     );
     let declarations = loader.finish();
+    // What the user has allowed on this machine holds for this server too.
+    let (gate, operator) =
+        (Gate::open(&arguments.model, file)?, server.store().operator(Workspace::DEFAULT).await?);
+    for digest in declarations
+        .iter()
+        .filter_map(|declaration| Some(declaration.skill.as_ref()?.bundle.digest()))
+    {
+        if let Some(allowance) = gate.allowance(digest) {
+            server.store().scan_rule(&operator, digest, Ruling::Allowed, &allowance.reason).await?;
+        }
+    }
     execute(
         client,
         &plan(client, &declarations, &lock, Leave::default()).await?,

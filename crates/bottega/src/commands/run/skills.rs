@@ -81,7 +81,7 @@ async fn by_name(name: &Path, gate: &mut Gate) -> Result<Named, Failure> {
 }
 
 /// One skill among several that is broken or refused is reported, and hides no other.
-async fn admit_each(skills: Vec<Placed>, gate: &mut Gate) -> Vec<Named> {
+pub(crate) async fn admit_each(skills: Vec<Placed>, gate: &mut Gate) -> Vec<Named> {
     let mut admitted = Vec::new();
     for skill in &skills {
         admitted

@@ -1,0 +1,282 @@
+//! Skills over MCP: the Skills extension, and plain tools for clients without it.
+
+mod entries;
+mod stored;
+
+use std::sync::Arc;
+
+use bottega_agent::prompt::{self, Catalog, Listing, SEARCH_TOOL};
+use bottega_skill::{Bundle, MANIFEST_FILE};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetSkillRequestParams,
+    GetSkillResult, Implementation, ListResourcesResult, ListSkillsResult, ListToolsResult,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    Resource, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+
+pub(crate) use stored::Stored;
+
+use crate::Error;
+
+const READ_TOOL: &str = "read_skill";
+const PAGE: usize = 100;
+const SEARCH_RESULTS: usize = 10;
+
+type Context = RequestContext<RoleServer>;
+
+/// A skill on offer.
+#[derive(Clone)]
+pub struct Shelved {
+    /// What its library knows it by.
+    pub key: String,
+    pub name: String,
+    pub description: String,
+}
+
+/// Where the skills come from: a server's store, or local folders.
+pub trait Library: Send + Sync + 'static {
+    /// The first of a name is the one that the name alone means.
+    fn skills(&self) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
+    fn open(&self, key: &str) -> impl Future<Output = Result<Arc<Bundle>, Error>> + Send;
+    /// The keys of the best matches.
+    fn search(
+        &self,
+        query: &str,
+        limit: usize,
+    ) -> impl Future<Output = Result<Vec<String>, Error>> + Send;
+    /// A client is about to get one of the skill's files.
+    fn note_read(
+        &self,
+        _key: &str,
+        _bundle: &Bundle,
+    ) -> impl Future<Output = Result<(), Error>> + Send {
+        async { Ok(()) }
+    }
+}
+
+pub struct Mcp<L> {
+    pub library: L,
+    /// What the catalog in the tools' descriptions may cost, in characters.
+    pub budget: usize,
+}
+
+impl From<Error> for ErrorData {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => Self::invalid_params(message, None),
+            error => {
+                tracing::error!("{error}");
+                Self::internal_error("the server failed; its log gives the cause", None)
+            }
+        }
+    }
+}
+
+impl<L: Library> Mcp<L> {
+    /// Serves standard input and output until the client closes them.
+    pub async fn serve_stdio(self) -> std::io::Result<()> {
+        let running = self.serve(rmcp::transport::stdio()).await.map_err(std::io::Error::other)?;
+        running.waiting().await.map(drop).map_err(std::io::Error::from)
+    }
+
+    /// Each skill with the address of its folder.
+    async fn shelf(&self) -> Result<Vec<(String, Shelved)>, Error> {
+        Ok(entries::address(self.library.skills().await?))
+    }
+
+    async fn page(
+        &self,
+        request: Option<PaginatedRequestParams>,
+    ) -> Result<(Vec<(String, Shelved)>, Option<String>), Error> {
+        let (mut shelf, after) =
+            (self.shelf().await?, request.and_then(|request| request.cursor).unwrap_or_default());
+        shelf.retain(|(root, _)| *root > after);
+        shelf.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        let next = shelf.get(PAGE).map(|_| shelf[PAGE - 1].0.clone());
+        shelf.truncate(PAGE);
+        Ok((shelf, next))
+    }
+
+    /// The skill that `uri` is in, its folder's address, and the path within it.
+    async fn locate(&self, uri: &str) -> Result<(Shelved, String, String), Error> {
+        let found = self
+            .shelf()
+            .await?
+            .into_iter()
+            .find_map(|(root, skill)| Some((entries::path_within(&root, uri)?, root, skill)));
+        found
+            .map(|(path, root, skill)| (skill, root, path))
+            .ok_or_else(|| Error::Invalid(format!("no skill has the resource {uri}")))
+    }
+
+    async fn read(&self, skill: &Shelved, path: &str) -> Result<Arc<Bundle>, Error> {
+        let bundle = self.library.open(&skill.key).await?;
+        if bundle.file(path).is_none() {
+            return Err(Error::Invalid(format!(
+                "`{}` has no file {path}. {}",
+                skill.name,
+                entries::contents(&bundle)
+            )));
+        }
+        self.library.note_read(&skill.key, &bundle).await?;
+        Ok(bundle)
+    }
+
+    async fn answer(&self, tool: &str, arguments: &Value) -> Result<String, Error> {
+        let (shelf, text) = (self.shelf().await?, |name: &str| {
+            arguments[name].as_str().filter(|text| !text.is_empty())
+        });
+        match (tool, text("query"), text("name")) {
+            (SEARCH_TOOL, Some(query), _) => {
+                let keys = self.library.search(query, SEARCH_RESULTS).await?;
+                let found: Vec<_> = keys
+                    .iter()
+                    .filter_map(|key| shelf.iter().find(|(_, skill)| skill.key == *key))
+                    .map(listing)
+                    .collect();
+                Ok(prompt::catalog(&found))
+            }
+            (READ_TOOL, _, Some(name)) => {
+                let skill = shelf.iter().find(|(root, skill)| {
+                    skill.name == name || entries::path_within(root, name).is_some()
+                });
+                let (_, skill) = skill.ok_or_else(|| {
+                    Error::Invalid(format!("there is no skill `{name}`; call {SEARCH_TOOL}"))
+                })?;
+                let path = text("path").unwrap_or(MANIFEST_FILE).trim_start_matches("./");
+                Ok(entries::as_text(&*self.read(skill, path).await?, path))
+            }
+            _ => Err(Error::Invalid(format!(
+                "call {SEARCH_TOOL} with a `query`, or {READ_TOOL} with a `name`"
+            ))),
+        }
+    }
+}
+
+fn listing((root, skill): &(String, Shelved)) -> Listing {
+    Listing {
+        location: format!("{root}/{MANIFEST_FILE}"),
+        name: skill.name.clone(),
+        description: skill.description.clone(),
+    }
+}
+
+fn tool(name: &'static str, description: String, properties: &Value, required: &str) -> Tool {
+    let schema = json!({"type": "object", "properties": properties, "required": [required]});
+    Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
+        .annotate(ToolAnnotations::new().read_only(true))
+}
+
+impl<L: Library> ServerHandler for Mcp<L> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().enable_skills().build())
+            .with_server_info(Implementation::new("bottega", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!("Serves skills. When a task matches one's description, read it with {READ_TOOL} and follow it."))
+    }
+
+    async fn list_skills(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListSkillsResult, ErrorData> {
+        let ((page, next), mut result) =
+            (self.page(request).await?, ListSkillsResult::with_all_items(Vec::new()));
+        for (root, skill) in page {
+            // A name that the specification forbids would spoil the whole page. The tools still serve it.
+            result.skills.extend(
+                Some(entries::skill(&root, &*self.library.open(&skill.key).await?))
+                    .filter(|skill| skill.validate().is_ok()),
+            );
+        }
+        result.next_cursor = next;
+        Ok(result)
+    }
+
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        _: Context,
+    ) -> Result<GetSkillResult, ErrorData> {
+        match self.locate(&request.uri).await? {
+            (skill, root, path) if path == MANIFEST_FILE => Ok(GetSkillResult::new(
+                entries::skill(&root, &*self.library.open(&skill.key).await?),
+            )),
+            _ => Err(ErrorData::invalid_params("this is not a skill's SKILL.md", None)),
+        }
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let (page, next) = self.page(request).await?;
+        let resource = |Listing { location, name, description }| {
+            Resource::new(location, name)
+                .with_description(description)
+                .with_mime_type("text/markdown")
+        };
+        let mut result =
+            ListResourcesResult::with_all_items(page.iter().map(listing).map(resource).collect());
+        result.next_cursor = next;
+        Ok(result)
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let (skill, _, path) = self.locate(&request.uri).await?;
+        Ok(ReadResourceResult::new(entries::resource(
+            &*self.read(&skill, &path).await?,
+            &path,
+            &request.uri,
+        ))
+        .into())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let catalog = Catalog::new(
+            self.shelf().await?.iter().map(listing).collect(),
+            Some(self.budget),
+            |_| String::new(),
+        );
+        let read = format!(
+            "Gives a skill's instructions, or another of its files. Read a skill when a task matches it.\n\n{}",
+            catalog.prefix()
+        );
+        let path =
+            json!({"type": "string", "description": "A file within the skill. Default: SKILL.md."});
+        Ok(ListToolsResult::with_all_items(vec![
+            tool(READ_TOOL, read, &json!({"name": {"type": "string"}, "path": path}), "name"),
+            tool(
+                SEARCH_TOOL,
+                "Finds the skills that suit a task.".into(),
+                &json!({"query": {"type": "string"}}),
+                "query",
+            ),
+        ]))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        Ok(match self.answer(&request.name, &request.arguments.unwrap_or_default().into()).await {
+            Err(Error::Invalid(message)) => {
+                CallToolResult::error(vec![ContentBlock::text(message)])
+            }
+            answer => CallToolResult::success(vec![ContentBlock::text(answer?)]),
+        }
+        .into())
+    }
+}

@@ -1,0 +1,228 @@
+//! A copy of every row and blob at one moment, in a folder, which either database can restore.
+//!
+//! `backup.json` has the schema's version and is written last. `rows/TABLE.jsonl` has an array for
+//! each row, and `blobs/ID` the bytes of each blob.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+
+use futures_util::TryStreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio_util::io::ReaderStream;
+
+use crate::database::{Cell, Query, Row, Source, Transaction, query};
+use crate::{Actor, BlobId, Error, Role, Store, Time, migrations};
+
+/// Each table after those that it refers to, with the columns of its key, which come first in it.
+const TABLES: [(&str, &[&str]); 20] = [
+    ("organizations", &["id"]),
+    ("workspaces", &["id"]),
+    ("users", &["id"]),
+    ("api_keys", &["id"]),
+    ("blobs", &["id"]),
+    ("skills", &["id"]),
+    ("skill_versions", &["id"]),
+    ("skills_off", &["skill_id", "user_id"]),
+    ("scans", &["digest"]),
+    ("files", &["id"]),
+    ("containers", &["id"]),
+    ("activities", &["id"]),
+    ("agents", &["id"]),
+    ("agent_versions", &["id"]),
+    ("environments", &["id"]),
+    ("skill_sets", &["id"]),
+    ("skill_set_members", &["set_id", "id"]),
+    ("sessions", &["id"]),
+    ("session_setups", &["session_id"]),
+    ("session_events", &["session_id", "place"]),
+];
+const MANIFEST: &str = "backup.json";
+const PAGE: usize = 200;
+const ATTEMPTS: usize = 20;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    schema: i64,
+    created_at: Time,
+}
+
+impl Store {
+    /// Fills `folder`, which must be empty. The server may go on working meanwhile.
+    pub async fn backup(&self, actor: &Actor, folder: &Path) -> Result<(), Error> {
+        actor.require(Role::Admin)?;
+        ["rows", "blobs"].iter().try_for_each(|part| fs::create_dir(folder.join(part)))?;
+        for _ in 0..ATTEMPTS {
+            let snapshot = self.database.snapshot().await?;
+            let blobs = snapshot.all(query!("SELECT id FROM blobs"), Row::take::<BlobId>).await?;
+            // A blob that is deleted meanwhile spoils the snapshot. The next needs only what is new.
+            if self.copy_blobs(&blobs, &folder.join("blobs")).await? {
+                for (table, key) in TABLES {
+                    dump(&snapshot, table, key, &folder.join(format!("rows/{table}.jsonl")))
+                        .await?;
+                }
+                let mut manifest = File::create(folder.join(MANIFEST))?;
+                manifest.write_all(
+                    json!(Manifest { schema: migrations::LATEST, created_at: Time::now() })
+                        .to_string()
+                        .as_bytes(),
+                )?;
+                manifest.sync_all()?;
+                return self.activity_record(actor, "backup_created", json!({})).await;
+            }
+        }
+        Err(Error::Conflict(
+            "files are deleted faster than they can be copied; try again at a quieter time".into(),
+        ))
+    }
+
+    /// Whether all were still there.
+    async fn copy_blobs(&self, blobs: &[BlobId], folder: &Path) -> Result<bool, Error> {
+        let mut is_whole = true;
+        // Newest first, since those are the likeliest to go.
+        for blob in blobs.iter().rev().filter(|blob| !folder.join(&blob.0).exists()) {
+            let mut chunks = match self.blob_stream(blob).await {
+                Err(Error::Blob(object_store::Error::NotFound { .. })) => {
+                    is_whole = false;
+                    continue;
+                }
+                chunks => chunks?,
+            };
+            let mut copy = File::create(folder.join(&blob.0))?;
+            while let Some(chunk) = chunks.try_next().await? {
+                copy.write_all(&chunk)?;
+            }
+            copy.sync_all()?;
+        }
+        let wanted: std::collections::HashSet<_> =
+            blobs.iter().map(|blob| blob.0.as_str()).collect();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if !wanted.contains(&*entry.file_name().to_string_lossy()) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(is_whole)
+    }
+
+    /// Whether anybody has stored anything.
+    pub async fn is_in_use(&self) -> Result<bool, Error> {
+        let any = "SELECT id FROM skills WHERE shelf <> 'built-in' UNION ALL SELECT id FROM files UNION ALL SELECT id FROM agents
+            UNION ALL SELECT id FROM environments UNION ALL SELECT id FROM users LIMIT 1";
+        self.database.exists(query!(any)).await
+    }
+
+    /// Replaces everything with the backup in `folder`, all at once or not at all.
+    pub async fn restore(&self, actor: &Actor, folder: &Path) -> Result<(), Error> {
+        actor.require(Role::Admin)?;
+        let manifest = fs::read(folder.join(MANIFEST))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let Manifest { schema, .. } = manifest.ok_or_else(|| {
+            Error::Invalid(format!("{} is not a finished backup", folder.display()))
+        })?;
+        if schema > migrations::LATEST {
+            return Err(Error::LaterSchema { found: schema, known: migrations::LATEST });
+        }
+        for row in rows(folder, "blobs")? {
+            let [Cell::Text(id), _, Cell::Integer(size)] = &row?[..] else {
+                return Err(Error::Damaged("a blob's row".into()));
+            };
+            self.restore_blob(&BlobId(id.clone()), *size, &folder.join("blobs").join(id)).await?;
+        }
+        let transaction = self.database.begin().await?;
+        transaction.exclude_others().await?;
+        let earlier = transaction.all(query!("SELECT id FROM blobs"), Row::take::<BlobId>).await?;
+        for (table, _) in TABLES.iter().rev() {
+            transaction.run(query!(format!("DELETE FROM {table}"))).await?;
+        }
+        for (table, _) in TABLES {
+            for row in rows(folder, table)? {
+                let parameters = row?;
+                transaction
+                    .run(Query {
+                        sql: format!(
+                            "INSERT INTO {table} VALUES ({})",
+                            vec!["?"; parameters.len()].join(", ")
+                        ),
+                        parameters,
+                    })
+                    .await?;
+            }
+        }
+        transaction.run(query!("UPDATE organizations SET restored_at = ?", Time::now())).await?;
+        let kept: std::collections::HashSet<_> = transaction
+            .all(query!("SELECT id FROM blobs"), Row::take::<String>)
+            .await?
+            .into_iter()
+            .collect();
+        transaction.commit().await?;
+        self.blobs
+            .delete(earlier.into_iter().filter(|blob| !kept.contains(&blob.0)).collect())
+            .await;
+        self.activity_record(
+            &self.operator(crate::Workspace::DEFAULT).await?,
+            "backup_restored",
+            json!({}),
+        )
+        .await
+    }
+
+    async fn restore_blob(&self, id: &BlobId, size: i64, path: &Path) -> Result<(), Error> {
+        let is_plain = id.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if !is_plain
+            || path.metadata().ok().and_then(|found| i64::try_from(found.len()).ok()) != Some(size)
+        {
+            return Err(Error::Damaged(format!(
+                "{} is missing or has the wrong size",
+                path.display()
+            )));
+        }
+        let (mut writer, mut chunks) = (
+            self.blob_writer_at(id.clone()),
+            ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20),
+        );
+        while let Some(chunk) = chunks.try_next().await? {
+            writer.write(chunk).await?;
+        }
+        writer.finish().await?.keep();
+        Ok(())
+    }
+}
+
+async fn dump(snapshot: &Transaction, table: &str, key: &[&str], path: &Path) -> Result<(), Error> {
+    let (mut file, columns, mut last) =
+        (BufWriter::new(File::create(path)?), key.join(", "), Vec::new());
+    loop {
+        let after = if last.is_empty() {
+            String::new()
+        } else {
+            format!("WHERE ({columns}) > ({})", vec!["?"; key.len()].join(", "))
+        };
+        let page = snapshot
+            .rows(Query {
+                sql: format!("SELECT * FROM {table} {after} ORDER BY {columns} LIMIT {PAGE}"),
+                parameters: std::mem::take(&mut last),
+            })
+            .await?;
+        if page.is_empty() {
+            return Ok(file.into_inner().map_err(io::Error::from)?.sync_all()?);
+        }
+        for row in page {
+            last = row.into_cells();
+            writeln!(file, "{}", json!(last))?;
+            last.truncate(key.len());
+        }
+    }
+}
+
+fn rows(
+    folder: &Path,
+    table: &str,
+) -> Result<impl Iterator<Item = Result<Vec<Cell>, Error>>, Error> {
+    let lines = BufReader::new(File::open(folder.join(format!("rows/{table}.jsonl")))?).lines();
+    Ok(lines.map(|line| {
+        serde_json::from_str(&line?).map_err(|error| Error::Damaged(error.to_string()))
+    }))
+}

@@ -1,0 +1,164 @@
+//! What the scanner found in each digest, and what an admin has ruled.
+
+use std::collections::HashSet;
+
+use bottega_scan::{Report, Verdict};
+use bottega_skill::Digest;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::database::{Row, Source, Transaction, query};
+use crate::workspaces::check_label;
+use crate::{Actor, BlobId, Error, Role, Store, Time};
+
+const SELECT: &str = "SELECT digest, name, rules, report, ruling, reason, created_at FROM scans";
+const SETTLE: &str = "UPDATE scans SET is_barred = CASE WHEN ruling = '\"revoked\"' OR (verdict = 'fail' AND ruling IS NULL) THEN 1 ELSE 0 END WHERE digest = ?";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ruling {
+    Allowed,
+    Revoked,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Scan {
+    pub digest: Digest,
+    pub name: String,
+    /// Which rules made the report. One made by others is out of date.
+    pub rules: String,
+    #[serde(flatten)]
+    pub report: Report,
+    pub ruling: Option<Ruling>,
+    pub reason: Option<String>,
+    pub created_at: Time,
+}
+
+impl Scan {
+    pub fn new(bundle: &bottega_skill::Bundle, rules: String, report: Report) -> Self {
+        Self {
+            digest: bundle.digest(),
+            name: bundle.name().into(),
+            rules,
+            report,
+            ruling: None,
+            reason: None,
+            created_at: Time::now(),
+        }
+    }
+
+    pub fn is_barred(&self) -> bool {
+        self.ruling.map_or(self.report.verdict == Verdict::Fail, |ruling| ruling == Ruling::Revoked)
+    }
+}
+
+impl Store {
+    /// Whoever knows a digest has had the skill.
+    pub async fn scan_get(&self, digest: Digest) -> Result<Option<Scan>, Error> {
+        self.database.optional(query!(format!("{SELECT} WHERE digest = ?"), digest), read).await
+    }
+
+    /// Stores a verdict that comes with no new version.
+    pub async fn scan_save(&self, actor: &Actor, scan: &Scan) -> Result<(), Error> {
+        let transaction = self.database.begin().await?;
+        transaction.save_scan(actor, scan).await?;
+        transaction.commit().await
+    }
+
+    /// What warns, fails or has been ruled on, newest first.
+    pub async fn scan_list_notable(&self, actor: &Actor) -> Result<Vec<Scan>, Error> {
+        actor.require(Role::Admin)?;
+        self.database.all(query!(format!("{SELECT} WHERE verdict <> 'pass' OR ruling IS NOT NULL ORDER BY created_at DESC")), read).await
+    }
+
+    /// The digests that must not be used.
+    pub async fn scan_list_barred(&self) -> Result<HashSet<Digest>, Error> {
+        Ok(self
+            .database
+            .all(query!("SELECT digest FROM scans WHERE is_barred = 1"), Row::take)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    /// The stored skills that `rules` have not scanned, for the server's own work.
+    pub async fn scan_list_due(&self, rules: &str) -> Result<Vec<BlobId>, Error> {
+        let select = "SELECT MIN(blob_id) FROM (SELECT digest, blob_id FROM skill_versions UNION SELECT digest, blob_id FROM skill_set_members) v
+            WHERE NOT EXISTS (SELECT 1 FROM scans s WHERE s.digest = v.digest AND s.rules LIKE ?) GROUP BY digest";
+        self.database.all(query!(select, format!("{rules}%")), Row::take).await
+    }
+
+    /// Allows or revokes a digest everywhere, whether or not it has been seen yet.
+    pub async fn scan_rule(
+        &self,
+        actor: &Actor,
+        digest: Digest,
+        ruling: Ruling,
+        reason: &str,
+    ) -> Result<(), Error> {
+        actor.require(Role::Admin)?;
+        check_label("the reason", reason, 1000)?;
+        let transaction = self.database.begin().await?;
+        let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, ruling, reason, is_barred, created_at) VALUES (?, '', '', 'pass', ?, ?, ?, 0, ?)
+            ON CONFLICT (digest) DO UPDATE SET ruling = excluded.ruling, reason = excluded.reason";
+        transaction
+            .run(query!(
+                upsert,
+                digest,
+                json!(Report::default()),
+                json!(ruling),
+                reason,
+                Time::now()
+            ))
+            .await?;
+        transaction.run(query!(SETTLE, digest)).await?;
+        let kind = if ruling == Ruling::Allowed { "skill_allowed" } else { "skill_revoked" };
+        transaction.audit(actor, kind, json!({"digest": digest, "reason": reason})).await?;
+        transaction.touch_catalog().await?;
+        transaction.commit().await
+    }
+}
+
+impl Transaction {
+    pub(crate) async fn save_scan(&self, actor: &Actor, scan: &Scan) -> Result<(), Error> {
+        let Scan { digest, name, rules, report, created_at, .. } = scan;
+        let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, is_barred, created_at) VALUES (?, ?, ?, ?, ?, 0, ?)
+            ON CONFLICT (digest) DO UPDATE SET name = excluded.name, rules = excluded.rules, verdict = excluded.verdict, report = excluded.report";
+        self.run(query!(
+            upsert,
+            digest,
+            name,
+            rules,
+            report.verdict.to_string(),
+            json!(report),
+            created_at
+        ))
+        .await?;
+        self.run(query!(SETTLE, digest)).await?;
+        let details = json!({"digest": digest, "skill_name": name, "verdict": report.verdict, "blocked": scan.is_barred()});
+        self.audit(actor, "skill_scanned", details).await?;
+        self.touch_catalog().await
+    }
+
+    /// A report quotes its skill, so it goes with the last copy. A ruling stays.
+    pub(crate) async fn forget_scans(&self, digests: &[Digest]) -> Result<(), Error> {
+        let delete = "DELETE FROM scans WHERE digest = ? AND ruling IS NULL AND is_barred = 0
+            AND NOT EXISTS (SELECT 1 FROM skill_versions WHERE digest = ?)";
+        for digest in digests {
+            self.run(query!(delete, digest, digest)).await?;
+        }
+        Ok(())
+    }
+}
+
+fn read(row: &mut Row) -> Result<Scan, Error> {
+    Ok(Scan {
+        digest: row.take()?,
+        name: row.take()?,
+        rules: row.take()?,
+        report: row.json()?,
+        ruling: row.json()?,
+        reason: row.take()?,
+        created_at: row.take()?,
+    })
+}

@@ -1,0 +1,80 @@
+//! `bottega mcp`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use bottega_server::Error;
+use bottega_server::mcp::{Library, Mcp, Shelved};
+use bottega_skill::Bundle;
+use bottega_skill::search::Index;
+use clap::Args;
+
+use super::run::skills::admit_each;
+use crate::failure::Failure;
+use crate::gate::Gate;
+use crate::inventory::Inventory;
+use crate::settings::{File, ModelOptions};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins' skills]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+/// Skills as they were at the start, since what is served must be what was scanned.
+struct Local {
+    bundles: Vec<Arc<Bundle>>,
+    index: OnceLock<Index>,
+}
+
+pub(crate) async fn mcp(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
+    super::log_to_stderr();
+    let skills = admit_each(
+        Inventory::of(&arguments.paths)?.into_usable(),
+        &mut Gate::open(&arguments.model, &file)?,
+    )
+    .await;
+    let bundles = skills
+        .into_iter()
+        .filter(|(_, bundle)| bundle.manifest().is_for_model())
+        .map(|(_, bundle)| Arc::new(bundle))
+        .collect();
+    Mcp {
+        library: Local { bundles, index: OnceLock::new() },
+        budget: file.limits.discovered_catalog(),
+    }
+    .serve_stdio()
+    .await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A key is a place in the list.
+impl Library for Local {
+    async fn skills(&self) -> Result<Vec<Shelved>, Error> {
+        let shelve = |(place, bundle): (usize, &Arc<Bundle>)| Shelved {
+            key: place.to_string(),
+            name: bundle.name().into(),
+            description: bundle.description().into(),
+        };
+        Ok(self.bundles.iter().enumerate().map(shelve).collect())
+    }
+
+    async fn open(&self, key: &str) -> Result<Arc<Bundle>, Error> {
+        key.parse()
+            .ok()
+            .and_then(|place: usize| self.bundles.get(place))
+            .cloned()
+            .ok_or(Error::Invalid("there is no such skill".into()))
+    }
+
+    async fn search(&self, query: &str, limit: usize) -> Result<Vec<String>, Error> {
+        let index = self
+            .index
+            .get_or_init(|| self.bundles.iter().map(|bundle| bundle.manifest()).collect());
+        Ok(index.search(query, limit, |_| true).iter().map(|hit| hit.skill.to_string()).collect())
+    }
+}
