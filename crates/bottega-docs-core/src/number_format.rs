@@ -15,6 +15,8 @@ pub enum Epoch {
 pub struct NumberFormat {
     parsed: ssfmt::NumberFormat,
     options: FormatOptions,
+    /// Whether it shows thousands or millions.
+    scales: bool,
 }
 
 impl NumberFormat {
@@ -63,6 +65,7 @@ impl NumberFormat {
             if epoch == Epoch::Year1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         Some(Self {
             parsed: ssfmt::NumberFormat::parse(code).ok()?,
+            scales: code.split(',').skip(1).any(|after| !after.starts_with(['#', '0', '?'])),
             options: FormatOptions { date_system, ..FormatOptions::default() },
         })
     }
@@ -76,7 +79,19 @@ impl NumberFormat {
     }
 
     pub fn number(&self, number: f64) -> String {
-        self.parsed.format(number, &self.options)
+        // ssfmt cuts a whole number that it scales, as `#,##0,` does, where Excel rounds it.
+        let is_cut = self.scales && number.fract() == 0.0 && number != 0.0 && number.abs() < 1e12;
+        let text = self
+            .parsed
+            .format(if is_cut { number * (1.0 + f64::EPSILON) } else { number }, &self.options);
+        // It also keeps the sign of a number that rounds to zero.
+        let is_zero = || {
+            self.parsed.sections().len() == 1
+                && !text.contains(|digit| ('1'..='9').contains(&digit))
+        };
+        text.strip_prefix('-')
+            .filter(|_| number < 0.0 && is_zero())
+            .map_or(text.clone(), String::from)
     }
 
     pub fn text(&self, text: &str) -> String {

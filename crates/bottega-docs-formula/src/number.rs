@@ -66,12 +66,17 @@ fn from_figures(text: &str) -> Option<f64> {
     let (text, sign) =
         bracketed.or_else(|| text.strip_prefix('-')).map_or((text, 1.0), |text| (text, -1.0));
     let (text, scale) = text.strip_suffix('%').map_or((text, 1.0), |text| (text, 100.0));
-    let text = text.strip_prefix(['$', '€', '£']).unwrap_or(text).trim_matches(' ');
+    let text = text
+        .strip_prefix(['$', '€', '£'])
+        .or(text.strip_suffix('€'))
+        .unwrap_or(text)
+        .trim_matches(' ');
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let is_grouped = !text.starts_with(',')
         && !fraction.contains(',')
         && whole.split(',').skip(1).all(|group| group.len() >= 3);
     let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
     let number: f64 = text.replace(',', "").parse().ok()?;
-    (is_grouped && has_digit && number.is_finite()).then_some(sign * number / scale)
+    (is_grouped && has_digit && number.is_finite() && (sign > 0.0 || number >= 0.0))
+        .then_some(sign * number / scale)
 }

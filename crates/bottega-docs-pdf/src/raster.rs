@@ -39,6 +39,7 @@ pub fn rasterize<T: Send>(
 }
 
 fn draw<'a>(page: &'a Page<'a>, cache: &RenderCache<'a>, scale: f32) -> Result<Vec<u8>> {
+    open::check_size(page)?;
     let (width, height) = page.render_dimensions();
     let scale = scale.min(MAX_SIDE / width.max(height));
     // A sliver of a page still gets one pixel.

@@ -91,7 +91,7 @@ impl Workbook {
         let worksheet = &self.sheets[sheet];
         check_order(self.name(sheet), &worksheet.root, &[("worksheet", SHEET_ORDER)], findings);
         let mut report = |code, area: Area, message: &str| {
-            findings.push(Finding::new(code, self.book.address(sheet, area), message))
+            findings.push(Finding::new(code, self.book.address(sheet, area), message));
         };
         if let Some(position) = worksheet.misplaced {
             report("cell-order", position.into(), "a row or a cell comes twice, or out of order");
@@ -127,7 +127,7 @@ impl Workbook {
         check_unique("tables", "tables", roots.iter().filter_map(|root| root.get("id")), findings);
         for table in &self.book.tables {
             let mut report = |message: String| {
-                findings.push(Finding::new("table-columns", &table.name, message))
+                findings.push(Finding::new("table-columns", &table.name, message));
             };
             let (area, mut seen) = (table.range.area, HashSet::new());
             if table.columns.len() != area.size().1 {

@@ -68,17 +68,23 @@ impl Workbook {
         }
     }
 
-    /// Gives values to the formulas of a file that was saved without them.
+    /// Gives values to the formulas of a file that was saved without them, or with stand-ins.
     pub(crate) fn ensure_results(&mut self) -> Result<()> {
         let is_solved =
             |sheet: &Sheet| sheet.grid.formulas().all(|(_, cell, _)| !cell.value.is_empty());
-        if self.origin != Origin::Package || self.book.sheets.iter().all(is_solved) {
+        // Some libraries store 0 for every result, and ask Excel to calculate on opening.
+        let is_trusted =
+            self.root.child("calcPr").and_then(|settings| settings.flag("fullCalcOnLoad"))
+                != Some(true);
+        if self.origin != Origin::Package || (is_trusted && self.book.sheets.iter().all(is_solved))
+        {
             return Ok(());
         }
-        let mut uncalculated = self.store_results()?;
-        uncalculated.retain(|formula| self.grid(formula.sheet).value(formula.position).is_empty());
-        self.notes.push("The file lacks the results of formulas, so they were calculated; `recalc` stores them.".into());
-        self.note_obstacles(&uncalculated, "there is no value for");
+        let uncalculated = self.store_results()?;
+        if self.sheets.iter().any(|sheet| sheet.has_new_cells) {
+            self.notes.push("The file lacks the results of formulas, so they were calculated; `recalc` stores them.".into());
+        }
+        self.note_obstacles(&uncalculated, "the stored value, if any, is shown for");
         Ok(())
     }
 

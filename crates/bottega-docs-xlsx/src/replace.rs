@@ -160,13 +160,11 @@ impl Workbook {
                     .cells(area)
                     .any(|(position, cell)| *before.grid.value(position) != cell.value)
             };
+            let has_new_results = after.grid.formulas().any(|(position, _, formula)| {
+                differs(formula.kind.area().unwrap_or(position.into()))
+            });
             has_changes[sheet] = differs(Area::ALL);
-            let mut areas = after
-                .grid
-                .formulas()
-                .map(|(position, _, formula)| formula.kind.area().unwrap_or(position.into()));
-            if areas.any(differs) {
-                drop(areas);
+            if has_new_results {
                 *self.grid_mut(sheet) = after.grid;
             }
         }

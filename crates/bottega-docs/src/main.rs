@@ -29,6 +29,9 @@ enum Command {
     /// Create, edit and query workbooks
     #[command(subcommand)]
     Xlsx(commands::xlsx::Command),
+    /// Create PDFs, take tables and pictures out of them, fill forms, and change pages
+    #[command(subcommand)]
+    Pdf(commands::pdf::Command),
     /// Create and edit Word documents
     #[command(subcommand)]
     Docx(commands::docx::Command),
@@ -43,10 +46,11 @@ impl Command {
             Self::Read(arguments) => arguments.run(),
             Self::Replace(arguments) => arguments.run(),
             Self::Recalc(arguments) => arguments.run(),
-            Self::Xlsx(command) => command.run(),
             Self::Check(arguments) => arguments.run(),
             Self::Render(arguments) => arguments.run(),
             Self::Convert(arguments) => arguments.run(),
+            Self::Xlsx(command) => command.run(),
+            Self::Pdf(command) => command.run(),
             Self::Docx(command) => command.run(),
             Self::Pptx(command) => command.run(),
         }

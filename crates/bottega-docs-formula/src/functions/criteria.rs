@@ -127,7 +127,9 @@ impl Criterion {
             },
             Some(Operator::NotEqual) => !self.equals(value),
             Some(order) => {
-                value.rank() == self.value.rank() && holds(order, value.compare(&self.value))
+                value.rank() == self.value.rank()
+                    && self.value.as_text() != Some("")
+                    && holds(order, value.compare(&self.value))
             }
         }
     }

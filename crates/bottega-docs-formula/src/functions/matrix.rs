@@ -39,7 +39,7 @@ fn sum_of_pairs(call: &Call, term: fn((f64, f64)) -> f64) -> Outcome<f64> {
     Ok(pairs.into_iter().map(term).sum())
 }
 
-fn rows(call: &Call, index: usize) -> Outcome<Vec<Vec<f64>>> {
+pub(super) fn rows(call: &Call, index: usize) -> Outcome<Vec<Vec<f64>>> {
     let array = call.array(index)?;
     let number =
         |row, column| Ok(array.get(row, column).checked()?.as_number().ok_or(ErrorCode::Value)?);
@@ -53,7 +53,7 @@ fn square(call: &Call) -> Outcome<Vec<Vec<f64>>> {
     ensure(rows.len() == rows[0].len(), ErrorCode::Value).map(|()| rows)
 }
 
-fn matrix(size: (usize, usize), entry: impl Fn(usize, usize) -> f64) -> Outcome {
+pub(super) fn matrix(size: (usize, usize), entry: impl Fn(usize, usize) -> f64) -> Outcome {
     Array::build(size, |row, column| Ok(entry(row, column).into())).map(Operand::from)
 }
 
@@ -89,12 +89,16 @@ fn eliminate(rows: &mut [Vec<f64>]) -> f64 {
     determinant
 }
 
-fn inverse(call: &Call) -> Outcome {
-    let mut rows = square(call)?;
+pub(super) fn invert(mut rows: Vec<Vec<f64>>) -> Option<Vec<Vec<f64>>> {
     let size = rows.len();
     for (index, row) in rows.iter_mut().enumerate() {
         row.extend((0..size).map(|column| f64::from(column == index)));
     }
-    ensure(eliminate(&mut rows) != 0.0, ErrorCode::Number)?;
-    matrix((size, size), |row, column| rows[row][size + column])
+    (eliminate(&mut rows) != 0.0)
+        .then(|| rows.into_iter().map(|mut row| row.split_off(size)).collect())
+}
+
+fn inverse(call: &Call) -> Outcome {
+    let rows = invert(square(call)?).ok_or(ErrorCode::Number)?;
+    matrix((rows.len(), rows.len()), |row, column| rows[row][column])
 }

@@ -14,10 +14,12 @@ mod engineering;
 mod finance;
 mod hypothesis;
 mod information;
+mod least_squares;
 mod logic;
 mod lookup;
 mod math;
 mod matrix;
+mod patterns;
 mod reference;
 mod regression;
 mod solve;
@@ -36,7 +38,7 @@ use crate::engine::{Operand, Outcome};
 use crate::syntax::NEWER_FUNCTIONS;
 use crate::{ErrorCode, Value};
 
-const TABLES: [&[Function]; 18] = [
+const TABLES: [&[Function]; 20] = [
     aggregate::FUNCTIONS,
     arrays::FUNCTIONS,
     conditional::FUNCTIONS,
@@ -46,10 +48,12 @@ const TABLES: [&[Function]; 18] = [
     finance::FUNCTIONS,
     hypothesis::FUNCTIONS,
     information::FUNCTIONS,
+    least_squares::FUNCTIONS,
     logic::FUNCTIONS,
     lookup::FUNCTIONS,
     math::FUNCTIONS,
     matrix::FUNCTIONS,
+    patterns::FUNCTIONS,
     reference::FUNCTIONS,
     regression::FUNCTIONS,
     statistics::FUNCTIONS,
@@ -62,7 +66,7 @@ const LACKING: &str = "ACCRINT ACCRINTM AMORDEGRC AMORLINC ASC BAHTTEXT BESSELI 
     BESSELY COMPLEX CONVERT COUPDAYBS COUPDAYS COUPDAYSNC COUPNCD COUPNUM COUPPCD CUBEKPIMEMBER \
     CUBEMEMBER CUBEMEMBERPROPERTY CUBERANKEDMEMBER CUBESET CUBESETCOUNT CUBEVALUE DBCS DISC DURATION \
     FINDB GETPIVOTDATA IMABS IMAGINARY IMARGUMENT IMCONJUGATE IMCOS IMDIV IMEXP IMLN IMLOG10 IMLOG2 \
-    IMPOWER IMPRODUCT IMREAL IMSIN IMSQRT IMSUB IMSUM INFO INTRATE JIS LEFTB LENB LINEST LOGEST \
+    IMPOWER IMPRODUCT IMREAL IMSIN IMSQRT IMSUB IMSUM INFO INTRATE JIS LEFTB LENB \
     MDURATION MIDB ODDFPRICE ODDFYIELD ODDLPRICE ODDLYIELD PHONETIC PRICE PRICEDISC PRICEMAT RECEIVED \
     REPLACEB RIGHTB RTD SEARCHB TBILLEQ TBILLPRICE TBILLYIELD VDB YIELD YIELDDISC YIELDMAT";
 

@@ -1,9 +1,9 @@
 //! Lines through points.
 
 use super::statistics::mean;
-use super::{Call, Function, divide, ensure, general, numeric};
+use super::{Call, Function, divide, ensure, numeric};
 use crate::ErrorCode;
-use crate::engine::{Array, Halt, Operand, Outcome};
+use crate::engine::Outcome;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     numeric("CORREL", "aa", |call| Fit::of(call, 0)?.correlation()),
@@ -20,8 +20,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let fit = Fit::of(call, 0)?;
         Ok(divide(fit.yy - fit.xy * fit.slope()?, fit.count - 2.0)?.max(0.0).sqrt())
     }),
-    general("TREND", "*a|aav", |call| extend(call, |y| y, |y| y)),
-    general("GROWTH", "*a|aav", |call| extend(call, f64::ln, f64::exp)),
 ];
 
 /// The means of some points, and the sums of the products of their distances from those.
@@ -39,20 +37,17 @@ impl Fit {
     fn of(call: &Call, first: usize) -> Outcome<Self> {
         let (ys, xs): (Vec<f64>, Vec<f64>) = call.pairs(first, first + 1)?.into_iter().unzip();
         ensure(!xs.is_empty(), ErrorCode::DivideByZero)?;
-        Ok(Self::around((mean(&xs), mean(&ys)), &xs, &ys))
-    }
-
-    fn around((x, y): (f64, f64), xs: &[f64], ys: &[f64]) -> Self {
+        let (x, y) = (mean(&xs), mean(&ys));
         let sum =
-            |term: fn(f64, f64) -> f64| xs.iter().zip(ys).map(|(p, q)| term(p - x, q - y)).sum();
-        Self {
+            |term: fn(f64, f64) -> f64| xs.iter().zip(&ys).map(|(p, q)| term(p - x, q - y)).sum();
+        Ok(Self {
             count: xs.len() as f64,
             x,
             y,
             xx: sum(|p, _| p * p),
             xy: sum(|p, q| p * q),
             yy: sum(|_, q| q * q),
-        }
+        })
     }
 
     fn correlation(&self) -> Outcome<f64> {
@@ -70,33 +65,4 @@ impl Fit {
     fn predict(&self, x: f64) -> Outcome<f64> {
         Ok(self.y + self.slope()? * (x - self.x))
     }
-}
-
-/// Fits a line to the y values as `straighten` maps them, and reads new ones off it.
-fn extend(call: &Call, straighten: fn(f64) -> f64, restore: fn(f64) -> f64) -> Outcome {
-    let numbers = |index| -> Outcome<Vec<f64>> {
-        let array = call.array(index)?;
-        array
-            .iter()
-            .map(|value| Ok(value.checked()?.as_number().ok_or(ErrorCode::Value)?))
-            .collect()
-    };
-    let ys: Vec<f64> = numbers(0)?.into_iter().map(straighten).collect();
-    let xs =
-        if call.is_given(1) { numbers(1)? } else { (1..=ys.len()).map(|x| x as f64).collect() };
-    if xs.len() != ys.len() {
-        return Err(Halt::unsupported("a trend in several variables"));
-    }
-    let center = if call.flag_or(3, true)? { (mean(&xs), mean(&ys)) } else { (0.0, 0.0) };
-    let fit = Fit::around(center, &xs, &ys);
-    let (wanted, size) = if call.is_given(2) {
-        (numbers(2)?, call.operand(2).size())
-    } else {
-        (xs, call.operand(0).size())
-    };
-    Array::build(
-        size,
-        |row, column| Ok(restore(fit.predict(wanted[row * size.1 + column])?).into()),
-    )
-    .map(Operand::from)
 }

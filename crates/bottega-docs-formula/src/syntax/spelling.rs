@@ -127,7 +127,13 @@ pub fn to_typed(stored: &str) -> String {
             Kind::Table(reference)
                 if reference.rows == [TableRows::ThisRow] && reference.columns.len() == 1 =>
             {
-                typed.push_str(&reference.to_string().replacen("[#This Row],", "@", 1));
+                let (table, column) =
+                    (reference.table.as_deref().unwrap_or_default(), &reference.columns[0]);
+                if column.chars().all(char::is_alphanumeric) {
+                    typed.extend([table, "[@", column, "]"]);
+                } else {
+                    typed.push_str(&reference.to_string().replacen("[#This Row],", "@", 1));
+                }
             }
             _ => typed.push_str(text),
         }

@@ -63,6 +63,8 @@ impl TableReference {
             reference.add(&rest[start + 1..end - 1])?;
             rest = &rest[end..];
         }
+        // Some libraries leave a last, plain name without its brackets.
+        reference.add(rest.trim_start_matches([',', ' ']))?;
         (reference.columns.len() <= 2).then_some(reference)
     }
 

@@ -333,7 +333,7 @@ impl Editor<'_> {
                     [false; 4],
                 )?;
                 row.markup = worksheet.markups.change(row.markup, |own| {
-                    *own = own.clone().with("s", style).with("customFormat", 1)
+                    *own = own.clone().with("s", style).with("customFormat", 1);
                 })?;
             }
         }
@@ -388,7 +388,7 @@ impl Editor<'_> {
             });
             if let Some(height) = height {
                 row.markup = worksheet.markups.change(row.markup, |own| {
-                    *own = own.clone().with("ht", height.0).with("customHeight", 1)
+                    *own = own.clone().with("ht", height.0).with("customHeight", 1);
                 })?;
             }
             worksheet.has_new_cells = true;

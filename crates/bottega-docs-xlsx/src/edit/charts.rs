@@ -28,7 +28,9 @@ impl Editor<'_> {
                 (self.line(categories)?, series.collect::<Result<_>>()?)
             }
             _ => {
-                return Err(Error::input("a chart needs `data`, or else `categories` and `series`"));
+                return Err(Error::input(
+                    "a chart needs `data`, or else `categories` and `series`",
+                ));
             }
         };
         let address = |range: Range| self.workbook.book.address(range.sheet, range.area.absolute());

@@ -1,7 +1,7 @@
 //! Copying the values of another file into a sheet.
 
 use bottega_docs_core::{Epoch, Error, Result, Source};
-use bottega_docs_formula::{Area, Axis, Position, Range, Value};
+use bottega_docs_formula::{Axis, Position, Range, Value};
 
 use super::Editor;
 use super::cells::sized;
@@ -11,6 +11,8 @@ use crate::styles::NumberKind;
 
 /// From the first day of the 1900 system to that of 1904.
 const EPOCH_GAP: f64 = 1462.0;
+
+const TOTAL_LABELS: [&str; 5] = ["total", "totals", "grand total", "sum", "summe"];
 
 impl Editor<'_> {
     pub(super) fn import(&mut self, import: Import) -> Result<()> {
@@ -58,8 +60,26 @@ impl Editor<'_> {
             Error::input(format!("`{}` has no row of names to head a table", import.path))
                 .hint("import it below a header, and then `add_table`")
         })?;
-        let area: Area =
-            area.with_span(Axis::Rows, area.first.row + header - used.first.row, area.last.row);
+        // Inside the table, the file's own total would be counted along with its parts.
+        let label =
+            other.text_at(from.sheet, Position { row: used.last.row, ..used.first }).to_lowercase();
+        let has_total =
+            TOTAL_LABELS.contains(&label.trim_end_matches(':')) && used.last.row > header + 1;
+        let area = area.with_span(
+            Axis::Rows,
+            area.first.row + header - used.first.row,
+            area.last.row - u32::from(has_total),
+        );
+        if has_total && import.columns.iter().any(|column| column.total.is_some()) {
+            // The table's own totals take its place.
+            self.clear(
+                &self.workbook.book.address(
+                    sheet,
+                    area.with_span(Axis::Rows, area.last.row + 1, area.last.row + 1),
+                ),
+                false,
+            )?;
+        }
         self.make_table(Range { sheet, area }, &name, import.columns)
     }
 }

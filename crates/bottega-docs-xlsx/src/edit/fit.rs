@@ -101,8 +101,9 @@ impl Workbook {
                 if is_chosen { need.numbers } else { need.numbers.max(need.text) },
                 worksheet.width(column),
             );
-            if width > old && old > 0.0 {
-                worksheet.set_width(column..=column, (width + 1.0).ceil().min(MAX_WIDTH))?;
+            // Figures that only just fit look crowded, but a chosen width is left alone if it can be.
+            if width + f32::from(!is_chosen) > old && old > 0.0 {
+                worksheet.set_width(column..=column, (width + 1.5).ceil().min(MAX_WIDTH))?;
             }
         }
         Ok(())
@@ -145,18 +146,18 @@ impl Workbook {
                 Value::Number(amount)
                     if amount.fract() != 0.0 && self.styles.is_general(cell.style) =>
                 {
-                    need.text = need.text.max(width)
+                    need.text = need.text.max(width);
                 }
                 Value::Number(_) => need.numbers = need.numbers.max(width),
                 _ if table.is_some_and(|table| table.first.row == position.row) => {
                     need.text =
-                        need.text.max(width + if look.indent > 0.0 { 0.0 } else { BUTTON_WIDTH })
+                        need.text.max(width + if look.indent > 0.0 { 0.0 } else { BUTTON_WIDTH });
                 }
                 _ if look.wraps => {
                     need.text = need
                         .text
                         .max(width)
-                        .max((style.width(&text) / looks.digit_width / 2.0).min(40.0))
+                        .max((style.width(&text) / looks.digit_width / 2.0).min(40.0));
                 }
                 // A title runs on into the empty cells beside it.
                 _ if table.is_some()
@@ -164,7 +165,7 @@ impl Workbook {
                     || look.align.is_some()
                     || look.fill.is_some() =>
                 {
-                    need.text = need.text.max(width)
+                    need.text = need.text.max(width);
                 }
                 _ => {}
             }

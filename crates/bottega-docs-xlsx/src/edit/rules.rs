@@ -107,7 +107,7 @@ impl Editor<'_> {
             }
             Rule::DataBar(color) => {
                 let bar = Element::new("dataBar").with_children([
-                    threshold("min"),
+                    threshold("num").with("val", 0),
                     threshold("max"),
                     color_element("color", color),
                 ]);

@@ -114,7 +114,7 @@ impl Workbook {
                 FormulaKind::Plain => {}
                 FormulaKind::Spill(area) => spills.push(std::mem::replace(area, moved.into())),
                 FormulaKind::Array(area) | FormulaKind::DataTable(area) => {
-                    *area = shift.area(*area).unwrap_or(*area)
+                    *area = shift.area(*area).unwrap_or(*area);
                 }
             }
         }

@@ -242,9 +242,9 @@ impl Workbook {
             for part in self.parts_of(sheet, kind)? {
                 self.package.edit_xml(&part, |root| {
                     if kind == "drawing" {
-                        shift_anchors(root, shift)
+                        shift_anchors(root, shift);
                     } else {
-                        shift_placed(root, shift)
+                        shift_placed(root, shift);
                     }
                 })?;
             }

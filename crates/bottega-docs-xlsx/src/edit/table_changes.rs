@@ -210,7 +210,9 @@ impl Editor<'_> {
                             .elements_mut()
                             .nth(place)
                             .and_then(|entry| entry.child_mut("calculatedColumnFormula"));
-                        if let Some(stored) = stored { stored.set_text(formula.text_at(cells.first)); }
+                        if let Some(stored) = stored {
+                            stored.set_text(formula.text_at(cells.first));
+                        }
                     })?;
                 }
             }

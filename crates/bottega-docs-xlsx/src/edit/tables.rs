@@ -198,7 +198,7 @@ impl Editor<'_> {
         }
         self.workbook.package.edit_xml(&part, |root| {
             root.ensure("tableColumns", &[]).children =
-                entries.into_iter().map(Into::into).collect()
+                entries.into_iter().map(Into::into).collect();
         })
     }
 
@@ -366,7 +366,7 @@ impl Workbook {
             .map(|part| Ok(self.package.read_xml(part)?.parsed("id").unwrap_or(0_u64)));
         let id = ids.collect::<Result<Vec<u64>>>()?.into_iter().max().unwrap_or(0) + 1;
         let look = Element::new("tableStyleInfo")
-            .with("name", "TableStyleLight1")
+            .with("name", "TableStyleMedium2")
             .with("showRowStripes", 1);
         let list = Element::new("tableColumns")
             .with("count", columns.len())

@@ -49,7 +49,7 @@ impl<'a> Evidence<'a> {
             [Some(_), None] => self.only[0] = self.only[0].or(Some(field)),
             [None, Some(_)] => self.only[1] = self.only[1].or(Some(field)),
             [Some(one), Some(other)] if one.to_bits() != other.to_bits() => {
-                self.either = self.either.or(Some(field))
+                self.either = self.either.or(Some(field));
             }
             _ => {}
         }
@@ -65,9 +65,13 @@ impl<'a> Evidence<'a> {
     }
 
     /// The way of all the columns that show one, if they agree.
-    fn of_file(surveys: &[Survey<'a>], of: for<'b> fn(&'b Survey<'a>) -> &'b Self) -> Option<usize> {
-        let [first, second] = [0, 1].map(|way| surveys.iter().any(|survey| of(survey).only[way].is_some()));
-(first != second).then_some(usize::from(second))
+    fn of_file(
+        surveys: &[Survey<'a>],
+        of: for<'b> fn(&'b Survey<'a>) -> &'b Self,
+    ) -> Option<usize> {
+        let [first, second] =
+            [0, 1].map(|way| surveys.iter().any(|survey| of(survey).only[way].is_some()));
+        (first != second).then_some(usize::from(second))
     }
 }
 
@@ -110,8 +114,8 @@ pub(super) fn survey(
     }
     let usual_order = Evidence::of_file(&surveys, |survey| &survey.dates);
     // Those who write decimal commas separate fields with semicolons, but so do others.
-    let usual_mark = Evidence::of_file(&surveys, |survey| &survey.numbers)
-        .or((delimiter == b',').then_some(0));
+    let usual_mark =
+        Evidence::of_file(&surveys, |survey| &survey.numbers).or((delimiter == b',').then_some(0));
     let mut doubts = Vec::new();
     let column = |(index, survey): (usize, &Survey)| {
         let mut doubt = |field: &str, what: &str, hint: &str| {
@@ -129,7 +133,11 @@ pub(super) fn survey(
             .ok_or(())
             .or_else(|()| survey.numbers.settle(usual_mark).map(|way| MARKS[way]));
         let mark = mark.map_err(|field| {
-            doubt(field, "which mark is the decimal one", r#"add "decimal": "." or "decimal": ",""#)
+            doubt(
+                field,
+                "which mark is the decimal one",
+                r#"add "decimal": "." or "decimal": ",""#,
+            );
         });
         let order = given
             .dates

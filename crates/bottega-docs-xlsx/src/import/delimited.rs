@@ -15,13 +15,14 @@ const DELIMITERS: [u8; 4] = *b"\t;|,";
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     let mut builder = ReaderBuilder::new();
     // Text in memory that is UTF-8 already cannot fail to be read.
-    builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
+    let reader =
+        builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    reader.into_records().flatten().filter(|record| record.len() > 1 || !is_decoration(&record[0]))
+}
+
+/// A blank line, or the fence that a table has in Markdown.
+fn is_decoration(line: &str) -> bool {
+    matches!(line.trim(), "" | "```" | "```csv" | "```tsv")
 }
 
 fn filled(record: &StringRecord) -> usize {
@@ -100,9 +101,14 @@ fn check(records: &[StringRecord], header: usize, text: &str) -> Result<()> {
             "the file has more than a sheet's 1,048,576 rows or 16,384 columns",
         ));
     }
+    if records.is_empty() {
+        return Err(Error::input("the file is empty"));
+    }
     if text.contains('\0') {
-        return Err(Error::input("the file is not text, or is UTF-16 without a byte order mark")
-            .hint("save it as UTF-8"));
+        return Err(Error::input(
+            "the file has NUL bytes, so it is not text, or is UTF-16 without a byte order mark",
+        )
+        .hint("save it as UTF-8"));
     }
     // A quote that never closes swallows all the lines after it.
     let swallows =

@@ -32,6 +32,16 @@ pub(super) fn is_code(text: &str) -> bool {
 }
 
 pub(super) fn figure(text: &str, mark: DecimalMark) -> Option<Figure> {
+    // East Asian keyboards type full-width forms of ASCII.
+    let narrowed = |sign: char| {
+        char::from_u32(u32::from(sign).checked_sub(0xFEE0)?).filter(char::is_ascii_graphic)
+    };
+    if text.contains(|sign| narrowed(sign).is_some()) {
+        return figure(
+            &text.chars().map(|sign| narrowed(sign).unwrap_or(sign)).collect::<String>(),
+            mark,
+        );
+    }
     let (point, group) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let is_unit = |sign: char| sign == '%' || CURRENCIES.contains(&sign);
     let start = text.find(|sign: char| sign.is_ascii_digit() || sign == point)?;

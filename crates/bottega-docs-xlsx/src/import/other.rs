@@ -5,7 +5,7 @@ use std::io::Cursor;
 use bottega_docs_core::{Error, Result, Source};
 use bottega_docs_formula::date::{self, Date};
 use bottega_docs_formula::{Area, ErrorCode, Formula, FormulaKind, Position, Value};
-use calamine::{Data, Range, Reader, SheetVisible, Sheets};
+use calamine::{Data, Range, Reader, SheetType, SheetVisible, Sheets};
 
 use super::fields::{DATE, DATE_AND_TIME, DURATION, TIME};
 use crate::edit::Formats;
@@ -26,6 +26,9 @@ pub(super) fn read(workbook: &mut Workbook, source: &Source) -> Result<()> {
     for listed in file.sheets_metadata().to_vec() {
         let sheet = workbook.push_sheet(&listed.name)?;
         workbook.set_hidden(sheet, listed.visible != SheetVisible::Visible);
+        if listed.typ != SheetType::WorkSheet {
+            continue;
+        }
         for (position, data) in cells(&file.worksheet_range(&listed.name).map_err(damaged)?) {
             let (value, format) = convert(data);
             let style = formats.apply(&mut workbook.styles, 0, format)?;

@@ -29,6 +29,8 @@ const MIN_SCREEN: (f32, f32) = (300.0, 120.0);
 const RULERS: (f32, f32) = (30.0, 15.0);
 /// The size of a sheet that is one chart.
 const CHART_SHEET: (f32, f32) = (720.0, 480.0);
+const RULER: Color = Color(0x00F3_F4F6);
+const RULER_TEXT: Color = Color(0x005F_6670);
 const GRID_LINE: Color = Color(0x00DC_DFE3);
 
 /// All that it takes to draw one sheet.
@@ -156,10 +158,25 @@ impl Scene<'_> {
         let has_gridlines =
             self.workbook.sheets[self.sheet].view().and_then(|view| view.flag("showGridLines"))
                 != Some(false);
-        let cells = self.paint(area, has_gridlines);
+        let mut cells = self.paint(area, has_gridlines);
+        for header in self
+            .tables
+            .iter()
+            .flat_map(table_styles::TableStyle::buttons)
+            .map(|position| layout.rect(position.into()))
+        {
+            let (x, y) = (header.right() - 6.5, header.bottom() - 7.0);
+            if header.width > 12.0 && header.height > 12.0 {
+                cells.fill_rect(Rect::new(x - 5.0, y - 5.0, 10.0, 10.0), RULER);
+                cells.fill(
+                    Path::polyline([(x - 2.5, y - 1.5), (x + 2.5, y - 1.5), (x, y + 2.0)]),
+                    RULER_TEXT,
+                );
+            }
+        }
         let mut page = Frame::new(cells.width + RULERS.0, cells.height + RULERS.1);
         page.place(RULERS.0, RULERS.1, cells);
-        let style = TextStyle::new(Font::default(), 9.0, Color(0x005F_6670));
+        let style = TextStyle::new(Font::default(), 9.0, RULER_TEXT);
         for axis in [Axis::Rows, Axis::Columns] {
             for index in area.span(axis) {
                 let cell = layout.rect(area.first.with(axis, index).into());
@@ -174,7 +191,7 @@ impl Scene<'_> {
                     ),
                 };
                 let label = style.label(&text);
-                page.fill_rect(place, Color(0x00F3_F4F6));
+                page.fill_rect(place, RULER);
                 page.stroke(Path::rect(place), Stroke::new(GRID_LINE, 0.75));
                 if label.width <= place.width && label.height <= place.height + 2.0 {
                     page.place(

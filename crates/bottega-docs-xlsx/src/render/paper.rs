@@ -24,12 +24,13 @@ impl Scene<'_> {
         areas.extend(areas.is_empty().then_some(extent));
         let titles = named("_xlnm.Print_Titles")
             .find(|area| area.has_all(Axis::Columns) && area.size().0 < 20);
-        let root = &self.workbook.sheets[self.sheet].root;
-        let (blank, room) = paper(root);
+        let markup = &self.workbook.sheets[self.sheet].root;
+        let (blank, room) = empty_page(markup);
         let has_gridlines =
-            root.child("printOptions").and_then(|options| options.flag("gridLines")) == Some(true);
+            markup.child("printOptions").and_then(|options| options.flag("gridLines"))
+                == Some(true);
         for area in areas {
-            let scale = scale(root, self.layout.rect(area), room);
+            let scale = scale(markup, self.layout.rect(area), room);
             let titles_height = titles.map_or(0.0, |titles| self.layout.rect(titles).height);
             for (left, right) in self.spans(area, Axis::Columns, room.width / scale) {
                 for (top, bottom) in
@@ -93,7 +94,7 @@ impl Scene<'_> {
 }
 
 /// An empty page, and the room inside its margins.
-fn paper(sheet: &Element) -> (Frame, Rect) {
+fn empty_page(sheet: &Element) -> (Frame, Rect) {
     let setup = |name| sheet.child("pageSetup")?.get(name);
     let size = match setup("paperSize") {
         Some("1") => PageSize::Letter,

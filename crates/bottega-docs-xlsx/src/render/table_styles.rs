@@ -10,6 +10,7 @@ use crate::workbook::Workbook;
 
 pub(super) struct TableStyle {
     table: Table,
+    has_filter: bool,
     whole: Look,
     header: Look,
     band: Look,
@@ -30,7 +31,14 @@ pub(super) fn read(workbook: &Workbook, looks: &Looks, sheet: usize) -> Result<V
         let style = own.map(|own| custom(workbook, looks, own)).or_else(|| built_in(name, looks));
         let Some([whole, header, band, totals]) = style else { continue };
         let band = if info.flag("showRowStripes") == Some(true) { band } else { Look::default() };
-        styles.push(TableStyle { table: table.clone(), whole, header, band, totals });
+        styles.push(TableStyle {
+            table: table.clone(),
+            has_filter: root.child("autoFilter").is_some(),
+            whole,
+            header,
+            band,
+            totals,
+        });
     }
     Ok(styles)
 }
@@ -76,6 +84,12 @@ fn built_in(name: &str, looks: &Looks) -> Option<[Look; 4]> {
 }
 
 impl TableStyle {
+    /// The cells that have a filter's button on a screen.
+    pub(super) fn buttons(&self) -> impl Iterator<Item = Position> {
+        let area = self.table.range.area;
+        area.positions().take(if self.has_filter { area.size().1 } else { 0 })
+    }
+
     /// Fills in what a cell's own look leaves open.
     pub(super) fn apply(&self, position: Position, look: &mut Look) {
         let (table, area) = (&self.table, self.table.range.area);

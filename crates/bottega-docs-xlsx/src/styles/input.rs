@@ -104,7 +104,7 @@ impl Style {
             }
             Preset::Heading => style.size = style.size.or(Some(13.0)),
             Preset::Header => {
-                style.vertical_align = style.vertical_align.or(Some(VerticalAlign::Middle))
+                style.vertical_align = style.vertical_align.or(Some(VerticalAlign::Middle));
             }
             Preset::Total => {
                 style.border.get_or_insert(Border::Top);

@@ -105,12 +105,12 @@ impl Look {
                 self.size = setting
                     .parsed("val")
                     .filter(|size| (1.0..=409.0).contains(size))
-                    .unwrap_or(self.size)
+                    .unwrap_or(self.size);
             }
             "name" => self.typeface = setting.get("val").unwrap_or_default().into(),
             // The theme's text colour is what a cell has when nobody chose one.
             "color" if setting.get("theme") == Some("1") && setting.get("tint").is_none() => {
-                self.color = None
+                self.color = None;
             }
             "color" => self.color = colors.resolve(setting),
             _ => {}

@@ -85,10 +85,10 @@ impl<'a> CellWriter<'a, '_> {
         match (&cell.value, inline) {
             (Value::Empty, _) => {}
             (Value::Text(_), Some(rich)) if !rich.children.is_empty() => {
-                rich.write(&mut self.output)
+                rich.write(&mut self.output);
             }
             (Value::Text(text), Some(_)) => {
-                Element::new("is").with_child(text_element(text)).write(&mut self.output)
+                Element::new("is").with_child(text_element(text)).write(&mut self.output);
             }
             _ => self.value(cell),
         }

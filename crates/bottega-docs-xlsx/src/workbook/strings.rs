@@ -98,10 +98,10 @@ pub(super) fn read_rich_text(reader: &mut Reader<&[u8]>) -> Result<(Arc<str>, bo
     loop {
         match reader.read_event().map_err(damaged)? {
             Event::Start(start) if start.local_name().as_ref() == "t" => {
-                text += read_text(reader, &start)?
+                text += read_text(reader, &start)?;
             }
             Event::Start(start) if start.local_name().as_ref() == "r" => {
-                (is_plain, depth) = (false, depth + 1)
+                (is_plain, depth) = (false, depth + 1);
             }
             Event::Start(other) => {
                 is_plain = false;
@@ -120,7 +120,7 @@ fn read_all(text: &str) -> Result<Vec<Arc<str>>> {
     loop {
         match reader.read_event().map_err(damaged)? {
             Event::Start(start) if start.local_name().as_ref() == "si" => {
-                texts.push(read_rich_text(&mut reader)?.0)
+                texts.push(read_rich_text(&mut reader)?.0);
             }
             Event::Empty(start) if start.local_name().as_ref() == "si" => texts.push("".into()),
             Event::Eof => return Ok(texts),

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod docx;
+pub(crate) mod pdf;
 pub(crate) mod pptx;
 pub(crate) mod read;
 pub(crate) mod recalc;
