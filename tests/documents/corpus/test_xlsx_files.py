@@ -4,7 +4,7 @@ import json
 
 from pdfs import words
 from tool import changed_parts, parts
-from workbooks import cells, compare_results, is_same, load
+from workbooks import cells, compare_results, load
 
 
 def faults(docs, file):
@@ -71,6 +71,6 @@ def test_edited_copies_keep_their_parts_and_results_and_open_elsewhere(
         assert {place: text for place, text in after.items() if place[0] != "Added"} == before, (
             file.name
         )
-        assert is_same(load(copy, data_only=True)["Added"]["B2"].value, 42)
+        assert cells(copy, results=True)["Added", "B2"] == 42
         copies.append(copy)
     libreoffice.convert(copies, "csv")
