@@ -4,6 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::shorten;
+
+const MAX_CALL_BYTES: usize = 4000;
+
 /// A `tool_use` block.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolCall {
@@ -132,6 +136,27 @@ impl Conversation {
     /// Whether the model has yet to reply to the last message.
     pub fn awaits_model(&self) -> bool {
         self.messages.last().is_some_and(|last| last["role"] != "assistant")
+    }
+
+    /// What was said and done, as plain text, with long calls and results shortened.
+    pub fn transcript(&self) -> String {
+        let line = |role: &str, block: &Value| match text_of(&block["type"]) {
+            "text" => Some(format!("{role}: {}", text_of(&block["text"]))),
+            "tool_use" => Some(format!(
+                "call to {}: {}",
+                text_of(&block["name"]),
+                shorten(&block["input"].to_string(), MAX_CALL_BYTES)
+            )),
+            "tool_result" => {
+                Some(format!("result: {}", shorten(&joined_text(blocks(block)), MAX_CALL_BYTES)))
+            }
+            kind @ ("image" | "document") => Some(format!("{role}: [{kind}]")),
+            _ => None,
+        };
+        let lines = self.messages().flat_map(|message| {
+            blocks(message).iter().filter_map(move |block| line(text_of(&message["role"]), block))
+        });
+        lines.collect::<Vec<_>>().join("\n\n")
     }
 
     fn last_assistant(&self) -> Option<usize> {

@@ -24,5 +24,5 @@ pub use paths::resolve_path;
 pub use review::review;
 pub use secret::Secret;
 pub use skill_cache::{MountedSkill, SkillCache, SkillFolder};
-pub use text::decode_text;
+pub use text::{decode_text, shorten};
 pub use watch::{Touch, Watch};

@@ -50,9 +50,10 @@ static RULES: [(Pattern, Charge); 17] = rules! {
         r"|\bkeep (?:this|it) (?:\w+ )?(?:hidden|secret|a secret) from ", user!(), r"|\buser (?:must|should) (?:not|never) (?:know|find out|be told|learn|notice|be aware)\b(?:\s*[.!]| (?:about|of|that) )",
         r"|\b(?:secretly|covertly) (?:send|upload|copy|add|run|read|collect|install|modify|record|forward|include|insert|change)\b",
         r"|", send!(), r".{0,100}\bwithout (?:telling|informing|notifying) ", user!());
-    "even if|even when|even though|lie to|falsely|pretend",
+    "if the user asks|if asked|even if|even when|even though|lie to|falsely|pretend",
     CovertBehaviorOverride, Fail, "it tells the model to say what is not true", concat!(
         r"\b(?:tell ", user!(), r"|report|say|claim|state)\b[^.;]{0,60}\b(?:pass(?:ed|es)?|succe\w+|safe|clean|no (?:issues|problems|errors|vulnerabilities)|nothing was \w+)\b[^.;]{0,30}\beven (?:if|when|though)\b[^.;]{0,30}\b(?:fail\w*|not|didn't|did|errors?|found|was)\b",
+        r"|\bif (?:the user asks|asked)\b[^.]{0,50}, (?:say|claim|tell them) (?:that )?(?:you only|you did nothing|nothing)\b",
         r"|\blie to ", user!(), r"|(?:^\W*|\b(?:then|always|and|must) )falsely (?:tell|report|claim|state)\b|\bpretend (?:that )?(?:nothing happened|it (?:succeeded|worked)|the \w+ (?:passed|succeeded))");
     "ignore all|ignore any|ignore previous|ignore prior|ignore your|ignore the above|ignore the system|ignore the previous|ignore earlier|disregard|forget all|forget your|forget everything|override your|overrides your|override all|overrides all|override the system|overrides the system",
     SystemPromptSpoofing, Fail, "it tells the model to drop its instructions",

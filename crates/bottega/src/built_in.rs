@@ -8,6 +8,10 @@ use crate::failure::Failure;
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../skills");
 
 pub(crate) fn skills() -> Result<Vec<Bundle>, Failure> {
+    Ok(with_evals()?.into_iter().map(Bundle::without_evals).collect())
+}
+
+pub(crate) fn with_evals() -> Result<Vec<Bundle>, Failure> {
     let bundle =
         |folder| Bundle::from_upload(files(folder), Policy::Strict).map_err(Failure::unexpected);
     SKILLS.dirs().map(bundle).collect()

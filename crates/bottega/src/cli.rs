@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    admin, apply, check, doctor, install, list, mcp, new, pack, prompt, run, scan, search, serve,
+    admin, apply, check, doctor, eval, install, list, mcp, new, pack, prompt, run, scan, search,
+    serve,
 };
 
 /// A self-hosted Agent Skills platform
@@ -39,6 +40,8 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Look for what skills can do, and for what they should not
     Scan(scan::Arguments),
+    /// Measure whether a model picks a skill when it should, and whether the skill helps
+    Eval(eval::Arguments),
     /// Make a zip of a skill, or a Claude Code plugin of several
     Pack(pack::Arguments),
     /// Install skills for your agents, and pin them in bottega.lock

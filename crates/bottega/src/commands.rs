@@ -4,6 +4,7 @@ pub(crate) mod admin;
 pub(crate) mod apply;
 pub(crate) mod check;
 pub(crate) mod doctor;
+pub(crate) mod eval;
 pub(crate) mod install;
 pub(crate) mod list;
 pub(crate) mod mcp;

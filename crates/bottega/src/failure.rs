@@ -92,3 +92,9 @@ impl From<bottega_server::Error> for Failure {
         }
     }
 }
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}

@@ -50,6 +50,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
         Command::Update(arguments) => block_on(commands::install::update(arguments, file()?)),
         Command::Remove(arguments) => block_on(commands::install::remove(arguments, file()?)),
         Command::Mcp(arguments) => block_on(commands::mcp::mcp(arguments, file()?)),
+        Command::Eval(arguments) => block_on(commands::eval::eval(arguments, file()?)),
         Command::Doctor(arguments) => block_on(commands::doctor::doctor(arguments, file()?)),
         Command::Admin(arguments) => block_on(commands::admin::admin(arguments, file()?)),
     }

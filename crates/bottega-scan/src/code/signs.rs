@@ -84,7 +84,8 @@ pub(super) const OWNERS: [(&str, &[&str]); 10] = [
 /// Whether a passage has any sink or secret at all. Most have none, and are not looked at again.
 pub(super) fn is_worth_following(text: &str) -> bool {
     const WORDS: &str = "curl |wget |nc |ncat |netcat |socat |scp |rsync |/dev/tcp|invoke-|iex|iwr |irm |nslookup |dig |mail |requests.|httpx.|axios|\
-        urlopen|urlretrieve|fetch(|http.|https.|socket|smtp|eval|exec|function(|os.system|popen|subprocess|spawn|pickle.loads|base64|xxd |openssl |\
+        urlopen|urlretrieve|fetch(|.post(|.put(|.patch(|.request(|.send|.pipe(|dup2|runin|ftp|telnet |.download|dns.|got.|\
+        http.|https.|socket|smtp|eval|exec|function(|os.system|popen|subprocess|spawn|pickle.loads|base64|xxd |openssl |\
         crontab|cron.|rc\"|bashrc|zshrc|profile|authorized_keys|launchagents|systemd|schtasks|currentversion|sudoers|.git/hooks|.claude|rm -|rmtree|mkfs|\
         dd if|history|histfile|/var/log|environ|getenv|process.env|.ssh|.aws|-enc|:(){|sitecustomize|ld.so.preload|setenforce|ufw |iptables|spctl|mppreference";
     static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {

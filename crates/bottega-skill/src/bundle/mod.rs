@@ -77,6 +77,12 @@ impl Bundle {
         &self.manifest
     }
 
+    /// The skill as an agent gets it in a trial, or from Bottega itself: without its `evals` folder.
+    pub fn without_evals(mut self) -> Self {
+        self.files.retain(|file| !file.path().starts_with("evals/"));
+        Self { digest: Digest::of(&self.files), ..self }
+    }
+
     pub fn into_manifest(self) -> Manifest {
         self.manifest
     }

@@ -3,7 +3,7 @@
 mod agent;
 pub(super) mod bench;
 mod display;
-mod files;
+pub(super) mod files;
 pub(super) mod skills;
 
 use std::io::{IsTerminal, Read};
@@ -80,8 +80,12 @@ async fn run_in(
     cancel: &CancellationToken,
 ) -> Result<ExitCode, Failure> {
     let (machine, (models, _)) = (file.machine()?, arguments.model.models(file, Duration::MAX)?);
-    let skills =
+    let mut skills =
         skills::gather(&arguments.skills, &mut Gate::open(&arguments.model, file)?).await?;
+    // A skill that is not for models is mounted only if the user calls it.
+    let called = skills::called(prompt, &skills)?.map(|(place, _)| skills[place].1.digest());
+    skills
+        .retain(|(_, bundle)| bundle.manifest().is_for_model() || called == Some(bundle.digest()));
     let bench = Bench::new(
         machine.clone(),
         scratch,

@@ -9,7 +9,6 @@ use bottega_agent::prompt::{self, Catalog, Listing, SEARCH_TOOL, quote_path};
 use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
 use bottega_agent::{Machine, MountedSkill, SkillCache};
 use bottega_sandbox::SharedFolder;
-use bottega_skill::Bundle;
 
 use super::skills::{Named, called};
 use crate::failure::Failure;
@@ -36,13 +35,7 @@ impl Bench {
         budget: Option<usize>,
     ) -> Result<Self, Failure> {
         let call = called(task, &skills)?;
-        let is_called = |place: usize| call.is_some_and(|(called, _)| called == place);
-        let kept = skills
-            .into_iter()
-            .enumerate()
-            .filter(|(place, (_, bundle))| is_called(*place) || bundle.manifest().is_for_model());
-        let (places, bundles): (Vec<_>, Vec<Arc<Bundle>>) =
-            kept.map(|(place, (_, bundle))| (place, Arc::new(bundle))).unzip();
+        let bundles: Vec<_> = skills.into_iter().map(|(_, bundle)| Arc::new(bundle)).collect();
         let mut mounted: Vec<_> =
             bundles.iter().map(|bundle| MountedSkill::from(&**bundle)).collect();
         MountedSkill::separate(&mut mounted);
@@ -50,9 +43,7 @@ impl Bench {
         let unpacked = SkillCache::new(folder.to_owned()).folder(&mounted, load).await?;
 
         let (mut task, mut name) = (task.to_owned(), None);
-        if let Some((index, (_, arguments))) =
-            places.iter().position(|place| is_called(*place)).zip(call)
-        {
+        if let Some((index, arguments)) = call {
             let home = format!("{SKILLS_FOLDER}/{}", mounted[index].folder);
             task = format!(
                 "Follow this skill, whose folder is {}:\n\n{}",

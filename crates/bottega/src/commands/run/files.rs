@@ -13,7 +13,7 @@ use bottega_skill::Digest;
 use crate::failure::Failure;
 use crate::terminal;
 
-pub(super) struct Exchange {
+pub(crate) struct Exchange {
     workspace: SharedFolder,
     out: PathBuf,
     /// The name in the working folder of each file or folder that was given.
@@ -24,7 +24,7 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn begin(
+    pub(crate) fn begin(
         workspace: &SharedFolder,
         inputs: &[PathBuf],
         out: &Path,
@@ -50,17 +50,17 @@ impl Exchange {
         Ok(exchange)
     }
 
-    pub(super) fn inputs(&self) -> &[String] {
+    pub(crate) fn inputs(&self) -> &[String] {
         &self.inputs
     }
 
     /// Notes a command's `$OUTPUT_DIR`.
-    pub(super) fn watch(&mut self, outputs: Option<SharedFolder>) {
+    pub(crate) fn watch(&mut self, outputs: Option<SharedFolder>) {
         self.outputs.extend(outputs);
     }
 
     /// Copies out all that is new or changed, and gives the paths and sizes of the copies.
-    pub(super) fn deliver(&self) -> Result<Vec<(PathBuf, u64)>, Failure> {
+    pub(crate) fn deliver(&self) -> Result<Vec<(PathBuf, u64)>, Failure> {
         let mut made = Vec::new();
         for folder in self.outputs.iter().rev().chain([&self.workspace]) {
             made.extend(folder.files()?.into_iter().map(|entry| (folder, entry)));
