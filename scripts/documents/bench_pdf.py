@@ -23,10 +23,27 @@ for number, page in enumerate(pypdfium2.PdfDocument(argv[1])):
 def main(folder: Path) -> None:
     # Without those that need a password.
     files = [file for file in corpus_files() if best([TOOL, "pdf", "info", file])]
-    compare("read, markitdown", files, lambda file: [TOOL, "read", file], lambda file: ["markitdown", file])
-    compare("read, pypdf", files, lambda file: [TOOL, "read", file], lambda file: python(PYPDF, file))
-    compare("tables, pdfplumber", files, lambda file: [TOOL, "pdf", "tables", file], lambda file: python(PDFPLUMBER, file))
-    compare("render, PDFium", files, lambda file: [TOOL, "render", file, "-o", folder], lambda file: python(PDFIUM, file, folder))
+    compare(
+        "read, markitdown",
+        files,
+        lambda file: [TOOL, "read", file],
+        lambda file: ["markitdown", file],
+    )
+    compare(
+        "read, pypdf", files, lambda file: [TOOL, "read", file], lambda file: python(PYPDF, file)
+    )
+    compare(
+        "tables, pdfplumber",
+        files,
+        lambda file: [TOOL, "pdf", "tables", file],
+        lambda file: python(PDFPLUMBER, file),
+    )
+    compare(
+        "render, PDFium",
+        files,
+        lambda file: [TOOL, "render", file, "-o", folder],
+        lambda file: python(PDFIUM, file, folder),
+    )
 
 
 if __name__ == "__main__":

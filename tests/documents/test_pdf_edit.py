@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pypdf
 import pytest
@@ -149,6 +150,23 @@ def test_files_that_others_encrypted_can_be_changed(docs, report, tmp_path, algo
     docs("pdf", "watermark", "locked.pdf", "DRAFT", "--password", "owner", "-o", "out.pdf")
     assert_sound(tmp_path / "out.pdf", "user")
     assert "DRAFT" in page_texts(tmp_path / "out.pdf", "user")[0]
+
+
+def test_an_empty_owner_password_opens_nothing(docs, report, tmp_path):
+    for user, owner, code in [("user", "", 1), ("", "owner", 0)]:
+        command = [
+            "qpdf",
+            "--encrypt",
+            user,
+            owner,
+            "256",
+            "--allow-insecure",
+            "--",
+            report,
+            tmp_path / "locked.pdf",
+        ]
+        subprocess.run(command, check=True)
+        assert docs.run("read", "locked.pdf").returncode == code
 
 
 def test_filled_values_are_stored_and_show(docs, form, tmp_path):

@@ -73,6 +73,18 @@ def test_tables_are_found_with_and_without_a_grid(docs, tmp_path, lines):
     )
 
 
+def test_numbered_lines_are_no_table(docs, tmp_path):
+    def paint(canvas):
+        for number in range(1, 9):
+            canvas.drawString(72, 700 - 24 * number, str(number))
+            canvas.drawString(120, 700 - 24 * number, "THE WITNESS:" + "      Yes." * (number % 2))
+
+    draw(tmp_path / "transcript.pdf", paint)
+    assert "1 THE WITNESS: Yes.\n2 THE WITNESS:\n" in docs("read", "transcript.pdf").replace(
+        "\n\n", "\n"
+    )
+
+
 def test_spanning_and_stacked_cells(docs, tmp_path):
     rows = [["Both", "", "Sum"], ["North\nSouth", "1\n2", "3\n4"]]
     style = [("GRID", (0, 0), (-1, -1), 0.5, "black"), ("SPAN", (0, 0), (1, 0))]

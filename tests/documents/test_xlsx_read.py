@@ -64,6 +64,7 @@ def test_what_cannot_be_calculated_is_named_and_keeps_its_value(docs, tmp_path):
         sheet = book.add_worksheet("S")
         for column, (formula, old) in enumerate(formulas):
             sheet.write_formula(0, column, formula, None, old)
+    assert "| 1 | 7 | 8 | 5 | 6 | #DIV/0! |" in docs("read", "book.xlsx")
     messages = docs.run("recalc", "book.xlsx", "-o", "done.xlsx").stderr
     assert "CUBEVALUE is not supported, so the old value, if any, stays in S!A1" in messages
     assert "circular reference, so the old value, if any, stays in S!C1, S!D1" in messages
@@ -139,6 +140,14 @@ def test_imported_text_stays_text_and_titles_stay_above_the_table(docs, tmp_path
         ["123", "@cmd", 0.125],
     ]
     assert "007,'=1+1,0.05\n" in docs("xlsx", "export", "out.xlsx")
+
+
+def test_a_total_in_the_file_is_not_counted_twice(docs):
+    import_csv(
+        docs, "Item,Cost\nTea,1\nRice,2\nTotal,3\n", columns=[{"name": "Cost", "total": "sum"}]
+    )
+    assert docs("xlsx", "export", "out.xlsx") == "Item,Cost\nTea,1\nRice,2\nTotal,3\n"
+    assert docs("xlsx", "eval", "out.xlsx", "SUM(Rows[Cost])") == "3\n"
 
 
 @pytest.mark.parametrize(

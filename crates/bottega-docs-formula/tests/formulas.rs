@@ -90,6 +90,10 @@ fn references_follow_their_cells() {
         rewrite::rename_sheet("Data!A1+SUM(Data:End!B2)", "data", "Q1's"),
         "'Q1''s'!A1+SUM('Q1''s:End'!B2)"
     );
+    assert_eq!(
+        rewrite::shift_name("Data!$A9+Data!A$9", "Data", rows(2, 2, true)),
+        "Data!$A9+Data!A$11"
+    );
     assert_eq!(rewrite::copy("A1+$B1+LOG10(C$1)", [1, 1]), "B2+$B2+LOG10(D$1)");
 }
 

@@ -16,6 +16,7 @@ pub(crate) fn for_reading(source: &Source) -> Result<Pdf> {
     let password = source.password.as_deref().unwrap_or_default();
     match Pdf::new_with_password(source.bytes.clone(), password) {
         Ok(pdf) if pdf.pages().is_empty() => Err(damaged(source, "it has no pages")),
+        Ok(_) if password.is_empty() && needs_user_password(source) => Err(locked(source)),
         Ok(pdf) => Ok(pdf),
         Err(LoadPdfError::Decryption(DecryptionError::PasswordProtected)) => Err(locked(source)),
         Err(LoadPdfError::Decryption(cause)) => {
@@ -25,13 +26,26 @@ pub(crate) fn for_reading(source: &Source) -> Result<Pdf> {
     }
 }
 
+/// With AES-256, an owner's password that was left empty opens a file too. Viewers ask all the same.
+fn needs_user_password(source: &Source) -> bool {
+    let ask = || {
+        memchr::memmem::find(&source.bytes, b"/AESV3")?;
+        let settings = Document::load_mem(&source.bytes).ok()?.encryption_state?.encode().ok()?;
+        let mut stand_in = Document::new();
+        let id = stand_in.add_object(settings);
+        stand_in.trailer.set("Encrypt", id);
+        Some(stand_in.authenticate_user_password("").is_err())
+    };
+    ask().unwrap_or(false)
+}
+
 fn damaged(source: &Source, cause: impl std::fmt::Display) -> Error {
     Error::input(format!("`{}` is damaged or is not a PDF: {cause}", source.path.display()))
 }
 
 fn locked(source: &Source) -> Error {
     let path = source.path.display();
-    if source.password.is_some() {
+    if source.password.as_ref().is_some_and(|password| !password.is_empty()) {
         Error::input(format!("`{path}` is encrypted, and the password is wrong"))
     } else {
         Error::input(format!("`{path}` is encrypted")).hint("give its password with --password")

@@ -60,7 +60,10 @@ def test_every_text_field_of_a_form_shows_its_value(docs, corpus, tmp_path, name
         for field in fields
         if field["type"] == "text" and "read_only" not in field.get("flags", [])
     ]
-    values = {field["name"]: f"Ω{number}"[: field.get("max_length")] for number, field in enumerate(writable)}
+    values = {
+        field["name"]: f"Ω{number}"[: field.get("max_length")]
+        for number, field in enumerate(writable)
+    }
     docs("pdf", "fill", file, json.dumps(values), "--flatten", "-o", "filled.pdf")
     assert_sound(tmp_path / "filled.pdf")
     assert values

@@ -22,6 +22,7 @@ pub(crate) struct Array {
     pub(crate) padding: Value,
     searches: Slot<u32>,
     index: OnceCell<Index>,
+    sorted: OnceCell<Vec<f64>>,
 }
 
 impl Array {
@@ -34,7 +35,15 @@ impl Array {
         values: Vec<Value>,
         padding: Value,
     ) -> Self {
-        Self { rows, columns, values, padding, searches: Slot::new(0), index: OnceCell::new() }
+        Self {
+            rows,
+            columns,
+            values,
+            padding,
+            searches: Slot::new(0),
+            index: OnceCell::new(),
+            sorted: OnceCell::new(),
+        }
     }
 
     /// An array with the values that `value` gives for each row and column. It cannot be empty.
@@ -89,6 +98,15 @@ impl Array {
 
     pub(crate) fn transposed(&self) -> Outcome<Self> {
         Self::build((self.columns, self.rows), |row, column| Ok(self.get(column, row).clone()))
+    }
+
+    /// The numbers that are not padding, from the least.
+    pub(crate) fn sorted_numbers(&self) -> &[f64] {
+        self.sorted.get_or_init(|| {
+            let mut numbers: Vec<f64> = self.values.iter().filter_map(Value::as_number).collect();
+            numbers.sort_unstable_by(f64::total_cmp);
+            numbers
+        })
     }
 
     /// The indices of the values that equal `wanted`, once the array is searched often enough to

@@ -258,6 +258,7 @@ impl<'a> Scope<'a> {
         let Operand::Lambda(lambda) = callee else {
             return Err(self.first_value(callee)?.as_error().unwrap_or(ErrorCode::Value).into());
         };
+        self.evaluator.count_jump()?;
         let (body, parameters) = lambda.parts.split_last().ok_or(ErrorCode::Value)?;
         let is_optional = |parameter: &Expression| matches!(parameter, Expression::Name(_, name) if name.starts_with("_xlop."));
         if !parameters.get(arguments.len()..).is_some_and(|rest| rest.iter().all(is_optional)) {

@@ -29,6 +29,8 @@ use crate::{Axis, Book, Cell, ErrorCode, Formula, FormulaKind, Position, Range, 
 
 /// How deep evaluation may nest before the next formula is put off.
 const MAX_CHAIN_DEPTH: usize = 1000;
+/// How often one formula may use names and lambdas. Those that use themselves can take forever.
+const MAX_JUMPS: usize = 20_000_000;
 /// How many values of ranges are kept for the next formula that looks in them.
 const MAX_CACHED_VALUES: usize = 8_000_000;
 
@@ -78,6 +80,9 @@ pub struct Evaluator<'a> {
     /// A range is listed when it is first read, and kept when it is read again.
     ranges: RefCell<FxHashMap<Range, Option<Rc<Array>>>>,
     cached_values: Slot<usize>,
+    /// The results of functions of one large range, such as a total that each row divides by.
+    pub(crate) summaries: RefCell<FxHashMap<(&'static str, Range), f64>>,
+    jumps: Slot<usize>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -89,6 +94,8 @@ impl<'a> Evaluator<'a> {
             parsed: RefCell::default(),
             ranges: RefCell::default(),
             cached_values: Slot::new(0),
+            summaries: RefCell::default(),
+            jumps: Slot::new(0),
         }
     }
 
@@ -125,6 +132,15 @@ impl<'a> Evaluator<'a> {
             self.parsed.borrow_mut().insert(text.as_ptr(), parsed.clone());
         }
         Ok(parsed)
+    }
+
+    fn count_jump(&self) -> Outcome<()> {
+        self.jumps.update(|count| count + 1);
+        if self.jumps.get() > MAX_JUMPS {
+            Err(Halt::unsupported("a calculation of this length"))
+        } else {
+            Ok(())
+        }
     }
 
     fn task_of(&self, cell: &Cell) -> Option<(usize, &Task<'a>)> {
@@ -165,7 +181,9 @@ impl<'a> Evaluator<'a> {
             return Err(Halt::TooDeep(index));
         }
         task.is_underway.set(true);
+        let outer_jumps = self.jumps.take();
         let answer = self.answer(task);
+        self.jumps.set(outer_jumps);
         task.is_underway.set(false);
         let result = match answer {
             Ok(answer) => Ok(answer),

@@ -43,6 +43,9 @@ impl Scope<'_> {
             return Err(Halt::unsupported(format!("passing {function} without a LAMBDA")));
         }
         let sheet = sheet.filter(|sheet| *sheet != "[0]");
+        if sheet.is_some_and(|sheet| sheet.contains('[')) {
+            return Err(Halt::unsupported("a name in another workbook"));
+        }
         let sheet = sheet.map_or(Ok(self.sheet), |sheet| self.sheet_named(sheet))?;
         self.defined(sheet, name).unwrap_or_else(|| {
             let table = TableReference { table: Some(name.into()), ..TableReference::default() };
@@ -57,11 +60,8 @@ impl Scope<'_> {
         }
         let book = self.evaluator.book;
         let formula = &book.names[book.name_index(name, Some(sheet))?].formula;
-        Some(
-            self.evaluator
-                .parse(formula, true)
-                .and_then(|parsed| self.for_name().evaluate(&parsed)),
-        )
+        let parsed = self.evaluator.count_jump().and_then(|()| self.evaluator.parse(formula, true));
+        Some(parsed.and_then(|parsed| self.for_name().evaluate(&parsed)))
     }
 
     pub(super) fn table_cells(&self, reference: &TableReference) -> Outcome<Range> {

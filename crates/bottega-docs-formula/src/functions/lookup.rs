@@ -111,6 +111,21 @@ fn modern_match(call: &Call, modes: usize) -> Outcome<Option<usize>> {
     if (mode, direction) == (0, 1) {
         return Ok(find_equal(&line, &wanted));
     }
+    if direction.abs() == 2 {
+        ensure(mode != 2, ErrorCode::Value)?;
+        let before = find_sorted(
+            &line,
+            &wanted,
+            if direction > 0 { Ordering::Greater } else { Ordering::Less },
+        );
+        return Ok(match before {
+            Some(index) if line.item(index).order(&wanted).is_eq() => find_equal(&line, &wanted),
+            _ if mode == 0 => None,
+            _ if mode * direction < 0 => before,
+            _ => Some(before.map_or(0, |index| index + 1))
+                .filter(|&next| !line.item(next).is_empty()),
+        });
+    }
     let pattern = Pattern::of(&wanted).filter(|_| mode == 2);
     let side = if mode < 0 { Ordering::Less } else { Ordering::Greater };
     let mut nearest: Option<usize> = None;

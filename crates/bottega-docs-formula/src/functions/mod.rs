@@ -36,7 +36,10 @@ pub(crate) use self::call::Call;
 pub(crate) use self::text::checked_text;
 use crate::engine::{Operand, Outcome};
 use crate::syntax::NEWER_FUNCTIONS;
-use crate::{ErrorCode, Value};
+use crate::{Area, Axis, ErrorCode, Range, Value};
+
+/// A smaller range is quicker to go over again than to look up.
+const MIN_REMEMBERED_CELLS: usize = 64;
 
 const TABLES: [&[Function]; 20] = [
     aggregate::FUNCTIONS,
@@ -173,12 +176,51 @@ impl Function {
     }
 
     pub(crate) fn run(&self, call: &Call) -> Outcome {
+        match call.operands {
+            [Operand::Range(range)]
+                if range.area.cell_count() >= MIN_REMEMBERED_CELLS
+                    && !matches!(self.body, Body::General(_)) =>
+            {
+                self.summarize(call, *range).map(Operand::from)
+            }
+            _ => self.run_body(call),
+        }
+    }
+
+    fn run_body(&self, call: &Call) -> Outcome {
         match self.body {
             Body::General(body) => body(call),
             Body::Number(body) => body(call).map(Operand::from),
             Body::Arithmetic(body) => Ok(body(call.all_numbers()?).into()),
             Body::Summary(body) => body(call.numbers(0..call.count())?).map(Operand::from),
         }
+    }
+
+    /// Goes over a range once, however many formulas ask. A running total builds on the one above.
+    fn summarize(&self, call: &Call, range: Range) -> Outcome<f64> {
+        let summaries = &call.scope.evaluator.summaries;
+        let known = |area| summaries.borrow().get(&(self.name, Range { area, ..range })).copied();
+        let of = |area| {
+            let result = self.run_body(&Call {
+                operands: &[Operand::Range(Range { area, ..range })],
+                ..*call
+            })?;
+            call.scope.to_number(&call.scope.first_value(&result)?)
+        };
+        let (area, Area { first, last }) = (range.area, range.area);
+        let adds_up = matches!(self.name, "SUM" | "COUNT" | "COUNTA") && last.row > first.row;
+        let result = match (
+            known(area),
+            adds_up.then(|| known(area.with_span(Axis::Rows, first.row, last.row - 1))).flatten(),
+        ) {
+            (Some(result), _) => result,
+            (None, Some(above)) => {
+                crate::number::add(above, of(area.with_span(Axis::Rows, last.row, last.row))?)
+            }
+            (None, None) => of(area)?,
+        };
+        summaries.borrow_mut().insert((self.name, range), result);
+        Ok(result)
     }
 }
 

@@ -5,10 +5,12 @@
     reason = "summaries share one signature"
 )]
 
+use std::rc::Rc;
+
 use super::{
     Call, Function, Summary, column_of, divide, ensure, general, numeric, provided, summary,
 };
-use crate::engine::Outcome;
+use crate::engine::{Array, Operand, Outcome};
 use crate::number::{add, round};
 use crate::{ErrorCode, Value};
 
@@ -262,15 +264,21 @@ fn percent_rank(call: &Call, margin: f64) -> Outcome<f64> {
 /// `tie_share` is how much each of the other equal numbers adds to the rank.
 fn rank(call: &Call, tie_share: f64) -> Outcome<f64> {
     let (wanted, is_rising) = (call.number(0)?, call.number(2)? != 0.0);
-    let (mut ahead, mut equal) = (0.0, 0.0);
-    call.visit(1, |value, _| {
-        if let Value::Number(number) = *value {
-            ahead += f64::from(if is_rising { number < wanted } else { number > wanted });
-            equal += f64::from(number == wanted);
+    // One range is sorted once for all the formulas that rank in it.
+    let array = match call.operand(1) {
+        Operand::Ranges(_) => {
+            Rc::new(Array::new(1, call.numbers([1])?.into_iter().map(Value::from).collect()))
         }
-        Ok(())
-    })?;
-    ensure(equal > 0.0, ErrorCode::NotAvailable).map(|()| ahead + 1.0 + (equal - 1.0) * tie_share)
+        _ => call.array(1)?,
+    };
+    let numbers = array.sorted_numbers();
+    let (below, through) = (
+        numbers.partition_point(|&other| other < wanted),
+        numbers.partition_point(|&other| other <= wanted),
+    );
+    ensure(through > below, ErrorCode::NotAvailable)?;
+    let ahead = if is_rising { below } else { numbers.len() - through };
+    Ok(ahead as f64 + 1.0 + (through - below - 1) as f64 * tie_share)
 }
 
 fn frequency(call: &Call) -> Outcome {

@@ -111,6 +111,10 @@ impl Reference {
         self
     }
 
+    pub(crate) fn is_fixed(self, axis: Axis) -> bool {
+        self.corners.iter().filter_map(|corner| corner[axis as usize]).all(|part| part.is_absolute)
+    }
+
     /// Whether it is a range that keeps its height when it is copied.
     pub(crate) fn is_rigid_range(self) -> bool {
         let [first, last] = self.corners.map(|[row, _]| row.map(|row| row.is_absolute));

@@ -44,6 +44,17 @@ pub fn shift<'a>(formula: &'a str, sheet: &str, is_local: bool, shift: Shift) ->
     })
 }
 
+/// The same for a defined name, whose references without dollar signs count from wherever it is used.
+pub fn shift_name<'a>(formula: &'a str, sheet: &str, shift: Shift) -> Cow<'a, str> {
+    change_references(formula, sheet, false, |reference| {
+        Some(if reference.is_fixed(shift.axis) {
+            reference.with_area(shift.area(reference.area())?)
+        } else {
+            reference
+        })
+    })
+}
+
 fn change_references<'a>(
     formula: &'a str,
     sheet: &str,

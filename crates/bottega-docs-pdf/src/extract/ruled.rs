@@ -236,8 +236,8 @@ impl Grid {
             .flat_map(|glyphs| lines::rows(lines::fragments(glyphs, text)))
             .map(|row| row.fragments.len())
             .collect();
-        let wide = lines.iter().filter(|&&fragments| fragments >= 3).count();
-        wide >= 3 && wide * 4 > lines.len()
+        let wide = || lines.iter().filter(|&&fragments| fragments >= 3);
+        wide().count() >= 3 && wide().sum::<usize>() * 2 > lines.iter().sum()
     }
 
     pub(super) fn into_fragment(self, text: &str, splits_rows: bool) -> Fragment {

@@ -35,6 +35,20 @@ fn is_marker(text: &str) -> bool {
         || (core.len() < text.len() && core.len() <= 3)
 }
 
+/// Whether rows are the items of a list or the numbered lines of a text, a few of which have wide gaps.
+fn is_list(rows: &[&Row]) -> bool {
+    let is_item = |row: &&&Row| match &row.fragments[..] {
+        [marker, _] => is_marker(&marker.text),
+        [marker, text, ..] => is_marker(&marker.text) && text.text.len() > 40,
+        _ => false,
+    };
+    let items = rows.iter().filter(is_item).count();
+    let is_counted =
+        rows.iter().all(|row| row.fragments[0].text.parse::<u8>().is_ok()) && items > 0;
+    (is_counted || items * 5 > rows.len() * 3)
+        && rows.first().is_some_and(|first| is_marker(&first.fragments[0].text))
+}
+
 /// The table that starts with the first of these rows, and how many of them it takes.
 pub(super) fn table_at(rows: &[Row]) -> Option<(Table, usize)> {
     let mut columns = joined(&[], rows.first().filter(|first| first.fragments.len() > 1)?)?;
@@ -55,20 +69,12 @@ pub(super) fn table_at(rows: &[Row]) -> Option<(Table, usize)> {
     }
     let (rows, columns) = (&rows[..count], merge_staggered(settled, &rows[..count]));
     let full: Vec<&Row> = rows.iter().filter(|row| row.fragments.len() > 1).collect();
-    let is_list =
-        full.iter().all(|row| row.fragments.len() == 2 && is_marker(&row.fragments[0].text))
-            || full
-                .iter()
-                .filter(|row| is_marker(&row.fragments[0].text) && row.fragments[1].text.len() > 30)
-                .count()
-                * 2
-                > full.len();
     let filled: usize = full.iter().map(|row| row.fragments.len()).sum();
     let is_table = columns.len() >= 2
         && full.len() + columns.len() >= 5
         && full.len() >= 2
         && filled * 5 >= full.len() * columns.len() * 2;
-    (is_table && !is_list && filled > columns.len() + 1)
+    (is_table && !is_list(&full) && filled > columns.len() + 1)
         .then(|| (Table { rows: cells(rows, &columns), is_ruled: false }, count))
 }
 

@@ -1,47 +1,22 @@
-//! Writing, styling, clearing and merging cells.
+//! Writing and clearing cells.
 
 use bottega_docs_core::{Error, Result};
 use bottega_docs_formula::{
-    Area, Axis, Cell, Formula, FormulaKind, Position, Range, Value, Visibility, date, needs_array,
-    rewrite,
+    Area, Axis, Cell, Formula, FormulaKind, Position, Range, Value, date, needs_array, rewrite,
 };
 use bottega_docs_office::xml::Element;
-use rustc_hash::FxHashMap;
 
 use super::content::Content;
-use super::language::{Resize, Set};
+use super::language::Set;
 use super::{Editor, Mark};
 use crate::import::{DATE, DATE_AND_TIME};
-use crate::styles::{Style, Styles};
-use crate::workbook::{Workbook, recount};
+use crate::styles::{Preset, Style};
+use crate::workbook::Workbook;
 
 /// The most cells that one edit may fill.
 const MAX_CELLS: usize = 10_000_000;
 /// Excel's limit.
 const MAX_TEXT_LENGTH: usize = 32_767;
-
-/// Remembers the styles that number formats were added to, as most cells need the same few.
-#[derive(Default)]
-pub(crate) struct Formats(FxHashMap<(u32, String), u32>);
-
-impl Formats {
-    /// `base` with a number format, unless it has one already.
-    pub(crate) fn apply(
-        &mut self,
-        styles: &mut Styles,
-        base: u32,
-        code: Option<&str>,
-    ) -> Result<u32> {
-        let Some(code) = code.filter(|_| styles.is_general(base)) else { return Ok(base) };
-        let key = (base, code.to_owned());
-        if let Some(&style) = self.0.get(&key) {
-            return Ok(style);
-        }
-        let style = styles.with_format(base, code)?;
-        self.0.insert(key, style);
-        Ok(style)
-    }
-}
 
 pub(super) fn sized(first: Position, rows: usize, columns: usize) -> Result<Area> {
     Area::sized(first, rows, columns).ok_or_else(|| match rows.min(columns) {
@@ -52,7 +27,7 @@ pub(super) fn sized(first: Position, rows: usize, columns: usize) -> Result<Area
     })
 }
 
-fn check_bounded(area: Area) -> Result<()> {
+pub(super) fn check_bounded(area: Area) -> Result<()> {
     if area.has_all(Axis::Rows) || area.has_all(Axis::Columns) || area.cell_count() > MAX_CELLS {
         return Err(Error::input(format!(
             "{area} is whole rows or columns, or has over {MAX_CELLS} cells"
@@ -145,7 +120,15 @@ impl Editor<'_> {
             self.workbook.sync_table_headers()?;
         }
         self.sync_table_totals(range)?;
-        style.map_or(Ok(()), |style| self.style(range, &style))
+        let Some(style) = style else { return Ok(()) };
+        if matches!(style.preset, Some(Preset::Header))
+            && range.area.size().0 == 1
+            && !range.area.has_all(Axis::Columns)
+        {
+            let columns = range.area.positions().filter_map(|header| Area::sized(header, 2, 1));
+            self.marks.extend(columns.map(|area| (Mark::Headed, Range { area, ..range })));
+        }
+        self.style(range, &style)
     }
 
     fn set_rows(&mut self, Range { sheet, area }: Range, rows: &[Vec<Content>]) -> Result<Range> {
@@ -293,55 +276,6 @@ impl Editor<'_> {
         )
     }
 
-    pub(super) fn style(&mut self, range: Range, style: &Style) -> Result<()> {
-        let (Range { sheet, area }, style) = (range, style.themed(&self.theme));
-        let is_open = area.has_all(Axis::Rows) || area.has_all(Axis::Columns);
-        if !is_open {
-            check_bounded(area)?;
-            for position in area.positions() {
-                self.workbook.cell_mut(sheet, position);
-            }
-        }
-        let Workbook { styles, sheets, book, .. } = &mut self.workbook;
-        let (worksheet, grid, mut derived) =
-            (&mut sheets[sheet], &mut book.sheets[sheet].grid, FxHashMap::default());
-        let mut derive = |base: u32, edges| -> Result<u32> {
-            derived
-                .entry((base, edges))
-                .or_insert_with(|| styles.derive(base, &style, edges))
-                .clone()
-        };
-        for (Position { row, column }, cell) in grid.cells_mut(area) {
-            let edges = [
-                column == area.first.column,
-                column == area.last.column,
-                row == area.first.row,
-                row == area.last.row,
-            ];
-            cell.style = derive(cell.style, edges)?;
-        }
-        if area.has_all(Axis::Rows) {
-            worksheet.change_columns(area.span(Axis::Columns), |run| {
-                run.set("style", derive(run.parsed("style").unwrap_or(0), [false; 4])?);
-                Ok(())
-            })?;
-        } else if is_open {
-            for index in area.span(Axis::Rows) {
-                let row = grid.row_entry(index);
-                let style = derive(
-                    worksheet.markups.get(row.markup).and_then(|own| own.parsed("s")).unwrap_or(0),
-                    [false; 4],
-                )?;
-                row.markup = worksheet.markups.change(row.markup, |own| {
-                    *own = own.clone().with("s", style).with("customFormat", 1);
-                })?;
-            }
-        }
-        worksheet.has_new_cells = true;
-        self.marks.push((Mark::Styled, range));
-        Ok(())
-    }
-
     pub(super) fn clear(&mut self, at: &str, with_formats: bool) -> Result<()> {
         let range = self.locate(at)?;
         self.open_for_writing(range)?;
@@ -359,93 +293,5 @@ impl Editor<'_> {
         }
         self.sync_table_totals(range)?;
         self.workbook.sync_table_headers()
-    }
-
-    pub(super) fn resize(&mut self, Resize { at, width, height, hidden }: &Resize) -> Result<()> {
-        let range @ Range { sheet, area } = self.locate(at)?;
-        let (is_columns, is_rows) = (area.has_all(Axis::Rows), area.has_all(Axis::Columns));
-        if (hidden.is_some() && is_columns == is_rows) || (height.is_some() && is_columns) {
-            return Err(Error::input(format!("`{at}` is not the rows or the columns to change"))
-                .hint("write them as Sales!3:5 or Sales!C:D"));
-        }
-        if height.is_some_and(|height| height.0 > 409.0) {
-            return Err(Error::input("a row's `height` is at most 409 points"));
-        }
-        width.map_or(Ok(()), |width| self.set_width(range, width))?;
-        let worksheet = &mut self.workbook.sheets[sheet];
-        if let (Some(hidden), true) = (hidden, is_columns) {
-            worksheet.change_columns(area.span(Axis::Columns), |run| {
-                run.set("hidden", u8::from(*hidden));
-                Ok(())
-            })?;
-        }
-        for index in
-            area.span(Axis::Rows).filter(|_| height.is_some() || (hidden.is_some() && is_rows))
-        {
-            let row = self.workbook.book.sheets[sheet].grid.row_entry(index);
-            row.visibility = hidden.map_or(row.visibility, |hidden| {
-                if hidden { Visibility::Hidden } else { Visibility::Shown }
-            });
-            if let Some(height) = height {
-                row.markup = worksheet.markups.change(row.markup, |own| {
-                    *own = own.clone().with("ht", height.0).with("customHeight", 1);
-                })?;
-            }
-            worksheet.has_new_cells = true;
-        }
-        Ok(())
-    }
-
-    pub(super) fn set_width(&mut self, range: Range, width: f32) -> Result<()> {
-        if !(0.0..=254.0).contains(&width) {
-            return Err(Error::input("a column's `width` is from 0 to 254 characters"));
-        }
-        self.marks.push((Mark::Sized, range));
-        self.workbook.sheets[range.sheet].set_width(range.area.span(Axis::Columns), width + 0.71)
-    }
-
-    pub(super) fn merge(&mut self, at: &str) -> Result<()> {
-        let range @ Range { sheet, area } = self.locate(at)?;
-        check_bounded(area)?;
-        let refuse = |cause: String| Err(Error::input(format!("cannot merge {area}: {cause}")));
-        if let Some((position, _)) = self
-            .workbook
-            .grid(sheet)
-            .cells(area)
-            .find(|(position, cell)| *position != area.first && cell.has_content())
-        {
-            return refuse(format!("the value of {position} would be lost"));
-        }
-        if let Some(other) =
-            self.workbook.sheets[sheet].merges().find(|other| other.intersection(area).is_some())
-        {
-            return refuse(format!("{other} is merged already"));
-        }
-        if area.is_cell() || self.workbook.tables_in(range).next().is_some() {
-            return refuse("it is one cell, or inside a table".into());
-        }
-        let merges = self.workbook.sheets[sheet].ensure("mergeCells");
-        merges.push(Element::new("mergeCell").with("ref", area));
-        recount(merges);
-        Ok(())
-    }
-
-    pub(super) fn unmerge(&mut self, at: &str) -> Result<()> {
-        let Range { sheet, area } = self.locate(at)?;
-        let worksheet = &mut self.workbook.sheets[sheet];
-        let kept: Vec<Element> = worksheet
-            .list("mergeCells")
-            .filter(|(own, _)| own.intersection(area).is_none())
-            .map(|(_, entry)| entry.clone())
-            .collect();
-        if kept.len() == worksheet.merges().count() {
-            return Err(Error::input(format!("no cells are merged in {area}")));
-        }
-        worksheet.root.remove("mergeCells");
-        if !kept.is_empty() {
-            *worksheet.ensure("mergeCells") =
-                Element::new("mergeCells").with("count", kept.len()).with_children(kept);
-        }
-        Ok(())
     }
 }

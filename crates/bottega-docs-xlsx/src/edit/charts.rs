@@ -1,6 +1,6 @@
 //! Adding a chart of some cells.
 
-use bottega_docs_core::chart::{Chart, Series};
+use bottega_docs_core::chart::{Chart, Series, Stack};
 use bottega_docs_core::input::Text;
 use bottega_docs_core::{Error, Result};
 use bottega_docs_formula::{Area, Axis, Range};
@@ -60,6 +60,16 @@ impl Editor<'_> {
             self.check_numbers(range, &name.0)?;
             cells.series.push((header.map(address).unwrap_or_default(), address(range)));
             let NewSeries { color, kind, secondary, format, .. } = series;
+            // Only Excel takes an axis' format from the cells by itself.
+            let style = self.workbook.style_at(range.sheet, range.area.first);
+            let own = (!self.workbook.styles.is_general(style) && chart.stack != Stack::Percent)
+                .then(|| self.workbook.styles.format_code(style).to_owned());
+            let format = if secondary {
+                format.or(own)
+            } else {
+                chart.format = chart.format.or(own);
+                format
+            };
             chart.series.push(Series {
                 name,
                 values: vec![None; range.area.cell_count()],

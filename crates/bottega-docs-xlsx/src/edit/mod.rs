@@ -6,12 +6,15 @@ mod content;
 mod copy;
 mod drawings;
 mod fit;
+mod formats;
 mod language;
 mod rules;
 mod sheets;
 mod shift;
 mod shift_markup;
+mod sizes;
 mod table_changes;
+mod table_looks;
 mod tables;
 
 use std::path::Path;
@@ -20,7 +23,7 @@ use bottega_docs_core::input::{self, apply_edits};
 use bottega_docs_core::{Error, Output, Result, Source, Theme, ThemeName};
 use bottega_docs_formula::{Axis, Range, rewrite, validate};
 
-pub(crate) use self::cells::Formats;
+pub(crate) use self::formats::Formats;
 pub use self::language::Edit;
 pub(crate) use self::sheets::check_sheet_name;
 use crate::workbook::Workbook;
@@ -46,7 +49,7 @@ enum Mark {
     Sized,
     /// It gets a number format that suits its values, unless it has one.
     Unformatted,
-    /// It is a new table's column, whose header is to be aligned as its values are.
+    /// It is a column, whose new header is to be aligned as its values are.
     Headed,
     /// Rows or columns were deleted beside it.
     Cut,

@@ -44,8 +44,9 @@ impl Editor<'_> {
         let workbook = &mut self.workbook;
         let name = workbook.name(sheet).to_owned();
         shift_markup::rebase_rules(&mut workbook.sheets[sheet].root, shift);
-        workbook.rewrite_formulas(|formula, own| {
-            rewrite::shift(formula, &name, own == Some(sheet), shift)
+        workbook.rewrite_formulas(|formula, own| match own {
+            Some(own) => rewrite::shift(formula, &name, own == sheet, shift),
+            None => rewrite::shift_name(formula, &name, shift),
         })?;
         workbook.move_cells(sheet, shift);
         workbook.shift_surroundings(sheet, shift)?;

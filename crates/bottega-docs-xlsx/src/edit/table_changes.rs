@@ -11,6 +11,7 @@ use super::shift::band;
 use super::shift_markup::{change_areas, shift_placed};
 use super::tables::{column_name, formula_element, make_unique};
 use super::{Editor, Mark};
+use crate::render::anchor_cell;
 use crate::workbook::{Workbook, escape_text, recount};
 
 fn columns_mut(root: &mut Element) -> &mut Element {
@@ -253,7 +254,21 @@ impl Editor<'_> {
         let added = body.with_span(Axis::Rows, last + 1, last + count);
         let is_merged =
             self.workbook.sheets[sheet].merges().any(|merged| merged.intersection(added).is_some());
-        if table.has_totals || is_merged || self.workbook.grid(sheet).used(added).is_some() {
+        let mut is_covered = false;
+        for drawing in self.workbook.parts_of(sheet, "drawing")? {
+            is_covered |= self
+                .workbook
+                .package
+                .read_xml(&drawing)?
+                .descendants()
+                .filter_map(anchor_cell)
+                .any(|corner| added.contains(corner));
+        }
+        if table.has_totals
+            || is_merged
+            || is_covered
+            || self.workbook.grid(sheet).used(added).is_some()
+        {
             self.shift(
                 sheet,
                 Shift { axis: Axis::Rows, start: last + 1, count, is_insertion: true },

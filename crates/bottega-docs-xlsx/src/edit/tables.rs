@@ -1,22 +1,19 @@
 //! Making tables.
 
 use bottega_docs_core::input::Text;
-use bottega_docs_core::{Align, Error, Result};
+use bottega_docs_core::{Error, Result};
 use bottega_docs_formula::{Area, Axis, Formula, FormulaKind, Position, Range, rewrite};
 use bottega_docs_office::xml::Element;
 
+use super::Editor;
 use super::cells::sized;
 use super::content::{Content, Record};
 use super::language::{Column, NewTable};
-use super::{Editor, Mark};
-use crate::styles::{Preset, Style};
 use crate::workbook::{Workbook, content_type, escape_text, new_root, recount};
 
 /// Each total's name, and its code in `SUBTOTAL`.
 const TOTALS: [(&str, u8); 5] =
     [("sum", 109), ("average", 101), ("count", 103), ("min", 105), ("max", 104)];
-/// A table that starts this high and has more rows than a screen keeps its header in view.
-const FREEZES: (u32, usize) = (6, 25);
 
 /// A row's cells by column. `has_formula` says which columns a list may leave out.
 fn arrange(record: Record, names: &[String], has_formula: &[bool]) -> Result<Vec<Content>> {
@@ -48,7 +45,7 @@ fn arrange(record: Record, names: &[String], has_formula: &[bool]) -> Result<Vec
     Ok(cells)
 }
 
-fn line(Range { sheet, area }: Range, axis: Axis, index: u32) -> Range {
+pub(super) fn line(Range { sheet, area }: Range, axis: Axis, index: u32) -> Range {
     Range { sheet, area: area.with_span(axis, index, index) }
 }
 
@@ -264,89 +261,6 @@ impl Editor<'_> {
             }
         };
         self.fill_formula(cell, &formula);
-        Ok(())
-    }
-
-    /// The header and the totals are formatted directly, since only Excel draws a table's own style.
-    fn dress_table(&mut self, range: Range, columns: &[Column]) -> Result<()> {
-        let has_totals = columns.iter().any(|column| column.total.is_some());
-        let mut whole = range;
-        whole.area.last.row += u32::from(has_totals);
-        self.style(
-            line(whole, Axis::Rows, whole.area.first.row),
-            &Style::of_preset(Preset::Header),
-        )?;
-        for (index, column) in range.area.span(Axis::Columns).zip(columns) {
-            let all = line(whole, Axis::Columns, index);
-            let below = Range {
-                area: all.area.with_span(Axis::Rows, all.area.first.row + 1, all.area.last.row),
-                ..all
-            };
-            match &column.format {
-                Some(code) => self.style(below, &Style::of_format(code))?,
-                None => self.marks.push((Mark::Unformatted, all)),
-            }
-            if let Some(style) = &column.style {
-                self.style(
-                    Range {
-                        area: below.area.with_span(
-                            Axis::Rows,
-                            below.area.first.row,
-                            range.area.last.row,
-                        ),
-                        ..below
-                    },
-                    style,
-                )?;
-            }
-            column.width.map_or(Ok(()), |width| self.set_width(all, width))?;
-            self.marks.push((Mark::Headed, all));
-        }
-        if has_totals {
-            self.style(
-                line(whole, Axis::Rows, whole.area.last.row),
-                &Style::of_preset(Preset::Total),
-            )?;
-        }
-        let worksheet = &mut self.workbook.sheets[range.sheet];
-        if range.area.first.row < FREEZES.0
-            && range.area.size().0 > FREEZES.1
-            && worksheet.frozen_corner().is_none()
-        {
-            worksheet.freeze(Position::new(range.area.first.row + 1, 0));
-        }
-        Ok(())
-    }
-
-    /// Once their values are known, aligns the headers of new tables as the cells below them are.
-    pub(super) fn align_headers(&mut self) -> Result<()> {
-        for Range { sheet, area } in self.marked(Mark::Headed).collect::<Vec<_>>() {
-            let mut cells =
-                self.workbook.grid(sheet).cells(area).filter(|(_, cell)| !cell.value.is_empty());
-            let (header, first) =
-                (cells.next().map(|(_, cell)| cell.style), cells.next().map(|(_, cell)| cell));
-            let align = |style| {
-                self.workbook
-                    .styles
-                    .entries("cellXfs")
-                    .nth(style as usize)?
-                    .child("alignment")?
-                    .get("horizontal")
-            };
-            let style = match first.map(|cell| (align(cell.style), cell.value.as_number())) {
-                _ if header.and_then(align).is_some() => continue,
-                Some((Some("center"), _)) => {
-                    Style { align: Some(Align::Center), ..Style::default() }
-                }
-                // The indent clears the filter's button.
-                Some((Some("right"), _) | (None, Some(_))) => {
-                    Style { align: Some(Align::Right), indent: Some(2), ..Style::default() }
-                }
-                _ => continue,
-            };
-            drop(cells);
-            self.style(Range { sheet, area: area.first.into() }, &style)?;
-        }
         Ok(())
     }
 }
