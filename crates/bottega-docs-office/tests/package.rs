@@ -91,7 +91,13 @@ fn check_names_each_package_fault() {
     let codes: Vec<_> = package.check().unwrap().iter().map(|finding| finding.code).collect();
     assert_eq!(
         codes,
-        ["dangling-relationship", "dangling-relationship", "missing-content-type", "damaged-part"]
+        [
+            "dangling-relationship",
+            "dangling-relationship",
+            "undeclared-prefix",
+            "missing-content-type",
+            "damaged-part"
+        ]
     );
 }
 
