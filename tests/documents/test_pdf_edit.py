@@ -45,7 +45,8 @@ def bookmarks(file):
 
 def test_the_contents_name_the_pages_that_headings_are_on(docs, tmp_path):
     table = "| Item | Cost |\n|---|---|\n" + "| Tea | 5 |\n" * 90
-    markdown = f"---\ntitle: Costs: 2026\ncover: true\n---\n\n[TOC]\n\n# First\n\n{table}\n# Last\n\nÜber.[^a]\n\n[^a]: A note."
+    markdown = "---\ntitle: Costs: 2026\ncover: true\n---\n\n[TOC]\n\n# First\n\n"
+    markdown += f"{table}\n# Last\n\nÜber.[^a]\n\n[^a]: A note."
     docs("pdf", "create", "-", "-o", "report.pdf", stdin=markdown)
     assert_sound(tmp_path / "report.pdf")
     pages = page_texts(tmp_path / "report.pdf")

@@ -1,7 +1,12 @@
 """Every example in the xlsx and pdf skills runs, and what it makes opens in other programs."""
 
+import json
+import re
+
 from forms import write_form
+from jsonschema import Draft202012Validator
 from pdfs import assert_sound, page_texts
+from tool import SKILLS
 from workbooks import cells, load
 
 
@@ -20,6 +25,16 @@ def test_the_xlsx_skill(docs, tmp_path, libreoffice):
     }
     assert "118,850" in printouts["budget-v2"]
     assert "Revenue and margin" in printouts["plan"]
+
+
+def test_the_schema_describes_the_examples(docs):
+    validator = Draft202012Validator(json.loads(docs("xlsx", "schema")))
+    pages = "".join(page.read_text() for page in (SKILLS / "xlsx").rglob("*.md"))
+    batches = re.findall(r"<<'JSON'\n(.*?)^JSON$", pages, re.DOTALL | re.MULTILINE)
+    assert len(batches) > 4
+    for edit in (edit for batch in batches for edit in json.loads(batch)):
+        validator.validate(edit)
+    assert not validator.is_valid({"op": "set", "at": "A1", "colour": "red"})
 
 
 def test_the_pdf_skill(docs, tmp_path):

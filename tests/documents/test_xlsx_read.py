@@ -47,7 +47,8 @@ def test_xls_and_ods_read_as_their_xlsx_does(docs, tmp_path, libreoffice):
 def test_shared_formulas_and_prefixed_markup_without_results(docs, tmp_path):
     write_raw(
         tmp_path / "book.xlsx",
-        '<x:row><x:c><x:v>2</x:v></x:c><x:c><x:f t="shared" si="0" ref="B1:B2">A1*10</x:f></x:c></x:row>'
+        "<x:row><x:c><x:v>2</x:v></x:c>"
+        '<x:c><x:f t="shared" si="0" ref="B1:B2">A1*10</x:f></x:c></x:row>'
         '<x:row><x:c><x:v>3</x:v></x:c><x:c><x:f t="shared" si="0"/></x:c></x:row>',
     )
     assert "| 2 | 3 | `=A2*10` → 30 |" in docs("read", "book.xlsx", "--formulas")
@@ -88,11 +89,20 @@ def test_a_long_chain_is_calculated_from_its_far_end(docs):
     assert docs("xlsx", "export", "chain.xlsx", "--range", "A1:B2") == "30000,30000\n29999,29999\n"
 
 
+def test_a_small_file_that_would_print_without_end_is_refused(docs, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 40_000)
+    assert "more than 1 GiB" in docs.refused("read", "book.xlsx")
+    assert len(docs("read", "book.xlsx", "--range", "A1")) > 30_000
+
+
 def test_check_knows_what_excel_would_repair(docs, tmp_path):
     write_raw(
         tmp_path / "book.xlsx",
-        '<x:row r="2"><x:c r="A2" s="9"><x:f>XLOOKUP(1,1,1)</x:f><x:v>1</x:v></x:c></x:row><x:row r="1"/>',
-        after='<x:pageMargins/><x:mergeCells><x:mergeCell ref="B1:C2"/><x:mergeCell ref="C2:D3"/></x:mergeCells>',
+        '<x:row r="2"><x:c r="A2" s="9"><x:f>XLOOKUP(1,1,1)</x:f><x:v>1</x:v></x:c></x:row>'
+        '<x:row r="1"/>',
+        after="<x:pageMargins/><x:mergeCells>"
+        '<x:mergeCell ref="B1:C2"/><x:mergeCell ref="C2:D3"/></x:mergeCells>',
     )
     findings = json.loads(docs.run("check", "book.xlsx", "--format", "json").stdout)
     codes = {"element-order", "cell-order", "missing-style", "overlap", "function-prefix"}

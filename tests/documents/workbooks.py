@@ -53,7 +53,7 @@ def is_same(one, other):
 
 
 def compare_results(docs, file):
-    """The formulas that do not depend on chance or the clock, and those that `recalc` gets wrong."""
+    """How many formulas use neither chance nor the clock, and which `recalc` gets wrong."""
     strip_results(file, docs.folder / "stripped.xlsx")
     docs("recalc", "stripped.xlsx", "-o", "first.xlsx")
     formulas, expected = cells(file, results=False), cells(file, results=True)
@@ -101,7 +101,8 @@ def write_raw(file, rows, after=""):
 
     contents = {
         "[Content_Types].xml": f'<Types xmlns="{schemas}/package/2006/content-types">'
-        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        '<Default Extension="rels"'
+        ' ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
         f'<Override PartName="/xl/workbook.xml" ContentType="{types}.sheet.main+xml"/>'
         f'<Override PartName="/xl/sheet.xml" ContentType="{types}.worksheet+xml"/></Types>',
         "_rels/.rels": link("officeDocument", "xl/workbook.xml"),

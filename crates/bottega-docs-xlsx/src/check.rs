@@ -16,15 +16,24 @@ use crate::workbook::{SHEET_ORDER, WORKBOOK_ORDER, Workbook};
 const MAX_CELLS: usize = 200;
 
 pub(crate) fn check(source: &Source) -> Result<Vec<Finding>> {
-    let mut findings = match import::origin(source) {
-        Origin::Package => import::package(source)?.check()?,
-        Origin::Delimited | Origin::Other => Vec::new(),
-    };
     let mut workbook = match import::open(source) {
-        Err(_) if !findings.is_empty() => return Ok(findings),
-        opened => opened?,
+        Ok(workbook) => workbook,
+        // The package's own faults say best what is damaged.
+        Err(error) => {
+            return import::package(source)
+                .and_then(|package| package.check())
+                .ok()
+                .filter(|faults| !faults.is_empty())
+                .ok_or(error);
+        }
     };
+    let mut findings = Vec::new();
     if workbook.origin == Origin::Package {
+        // The cells have been read already, and a tree of them would take ten times the memory.
+        for sheet in &workbook.sheets {
+            sheet.part.iter().for_each(|part| workbook.package.write_xml(part, &sheet.root));
+        }
+        findings = workbook.package.check()?;
         workbook.check_names(&mut findings);
         (0..workbook.sheets.len()).for_each(|sheet| workbook.check_sheet(sheet, &mut findings));
         workbook.check_tables(&mut findings)?;

@@ -6,8 +6,10 @@ use bottega_docs_formula::{Area, Evaluator, Range, Value, rewrite, validate};
 use crate::styles::NumberKind;
 use crate::workbook::Workbook;
 
-/// The most cells, empty ones too, that are printed as a rectangle.
-pub(crate) const MAX_PRINTED_CELLS: usize = 100_000_000;
+/// The most that is printed of one sheet. Cells that share a text, or lie far apart, take little room in a file.
+const MAX_PRINTED_BYTES: usize = 1 << 30;
+/// What even an empty cell takes on its way to being printed.
+const CELL_BYTES: usize = 16;
 
 type Rows = Vec<Vec<serde_json::Value>>;
 
@@ -31,10 +33,7 @@ pub fn values(source: &Source, address: Option<&str>) -> Result<(Rows, Vec<Strin
     if area != Area::ALL {
         used = used.hull(area.first.into());
     }
-    if used.cell_count() > MAX_PRINTED_CELLS {
-        return Err(Error::input(format!("{used} has more than {MAX_PRINTED_CELLS} cells"))
-            .hint("give a smaller --range"));
-    }
+    workbook.check_printable(Range { sheet, area: used }, used.cell_count())?;
     let mut rows = vec![vec![serde_json::Value::Null; used.size().1]; used.size().0];
     for (position, cell) in grid.cells(used) {
         let [row, column] = position.offset_from(used.first).map(|offset| offset as usize);
@@ -57,6 +56,21 @@ pub fn evaluate(source: &Source, formula: &str) -> Result<(Rows, Vec<String>)> {
 }
 
 impl Workbook {
+    /// Refuses a range that would be too much to print as a table of `count` cells.
+    pub(crate) fn check_printable(&self, Range { sheet, area }: Range, count: usize) -> Result<()> {
+        let texts: usize = self
+            .grid(sheet)
+            .cells(area)
+            .filter_map(|(_, cell)| cell.value.as_text())
+            .map(str::len)
+            .sum();
+        if count.saturating_mul(CELL_BYTES).saturating_add(texts) <= MAX_PRINTED_BYTES {
+            return Ok(());
+        }
+        Err(Error::input(format!("`{}` would take more than 1 GiB to print", self.name(sheet)))
+            .hint("give a part of it with --range"))
+    }
+
     pub(crate) fn locate_or_only_sheet(&self, address: Option<&str>) -> Result<Range> {
         match address {
             Some(address) => self.locate(address),

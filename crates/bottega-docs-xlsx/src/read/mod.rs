@@ -13,7 +13,6 @@ use bottega_docs_formula::{
 };
 
 use crate::import::Origin;
-use crate::query::MAX_PRINTED_CELLS;
 use crate::workbook::Workbook;
 
 pub(crate) fn to_markdown(workbook: &Workbook, options: &ReadOptions) -> Result<String> {
@@ -70,13 +69,7 @@ fn push_cells(
         output.push_str("No values.\n\n");
         return Ok(());
     }
-    if rows.len().saturating_mul(columns.len()) > MAX_PRINTED_CELLS {
-        return Err(Error::input(format!(
-            "`{}` would be a table of over {MAX_PRINTED_CELLS} cells",
-            workbook.name(range.sheet)
-        ))
-        .hint("read a part of it with --range"));
-    }
+    workbook.check_printable(range, rows.len().saturating_mul(columns.len()))?;
     output.push_str("| |");
     for &column in &columns {
         push_cell(output, &column_name(column));

@@ -16,6 +16,9 @@ use rustc_hash::FxHashMap;
 use super::markup::{Markups, damaged};
 use super::strings::{read_rich_text, read_text, unescape_text};
 
+/// The most cells of a sheet, and the most shared texts. A cell takes 48 bytes, however few it has in the file.
+pub(super) const MAX_CELLS: usize = 30_000_000;
+
 pub(super) struct CellReader<'a> {
     text: &'a str,
     reader: Reader<&'a [u8]>,
@@ -25,6 +28,7 @@ pub(super) struct CellReader<'a> {
     shared: FxHashMap<String, Formula>,
     /// The attributes and children of the row or cell at hand that are only kept.
     kept: Kept,
+    count: usize,
     pub(super) grid: Grid,
     pub(super) markups: Markups,
     /// The first cell that comes too late or twice, which makes Excel offer a repair.
@@ -71,6 +75,7 @@ impl<'a> CellReader<'a> {
             epoch,
             shared: FxHashMap::default(),
             kept: Kept::default(),
+            count: 0,
             grid: Grid::default(),
             markups: Markups::default(),
             misplaced: None,
@@ -201,6 +206,10 @@ impl<'a> CellReader<'a> {
                 "a cell of row {} has no column from A to XFD",
                 position.row + 1
             )));
+        }
+        self.count += 1;
+        if self.count > MAX_CELLS {
+            return Err(Error::input(format!("the sheet has more than {MAX_CELLS} cells")));
         }
         let mut cell = Cell::new(position.column);
         cell.style = style;

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use bottega_docs_core::Result;
+use bottega_docs_core::{Error, Result};
 use bottega_docs_office::Package;
 use bottega_docs_office::xml::{self, Element, Node};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
+use super::cells_in::MAX_CELLS;
 use super::markup::{damaged, parse_around};
 use super::{content_type, new_root};
 
@@ -117,7 +118,7 @@ pub(super) fn read_rich_text(reader: &mut Reader<&[u8]>) -> Result<(Arc<str>, bo
 
 fn read_all(text: &str) -> Result<Vec<Arc<str>>> {
     let (mut reader, mut texts) = (Reader::from_str(text), Vec::new());
-    loop {
+    while texts.len() <= MAX_CELLS {
         match reader.read_event().map_err(damaged)? {
             Event::Start(start) if start.local_name().as_ref() == "si" => {
                 texts.push(read_rich_text(&mut reader)?.0);
@@ -127,6 +128,7 @@ fn read_all(text: &str) -> Result<Vec<Arc<str>>> {
             _ => {}
         }
     }
+    Err(Error::input(format!("there are more than {MAX_CELLS} texts")))
 }
 
 impl Strings {
