@@ -93,6 +93,15 @@ def test_selected_pages_keep_their_bookmarks_and_nothing_of_the_others(docs, rep
     ]
 
 
+def test_split_makes_a_sound_file_of_each_page(docs, report, tmp_path):
+    files = [tmp_path / path for path in docs("pdf", "split", report, "-o", "parts").split()]
+    assert [page_texts(file) for file in files] == [[text] for text in page_texts(report)]
+    assert [bookmarks(file) for file in files] == [
+        [(name, 1)] for name in ("Alpha", "Beta", "Gamma")
+    ]
+    assert_sound(files[1])
+
+
 def test_merged_files_keep_their_bookmarks_links_and_fields(docs, report, form, tmp_path):
     docs("pdf", "merge", form, report, form, "-o", "out.pdf")
     assert_sound(tmp_path / "out.pdf")

@@ -271,6 +271,7 @@ def test_styles_sizes_links_and_pictures(docs, book, tmp_path):
         ({"op": "insert_rows", "at": "Data!8:8"}, "cut through the array formula"),
         ({"op": "delete_rows", "at": "Data!2:2"}, "would lose its header"),
         ({"op": "merge", "at": "Report!A1:A2"}, "the value of A2 would be lost"),
+        ({"op": "set", "at": "Data!C8", "value": 1}, "hidden under the merged cells B8:C8"),
         ({"op": "add_sheet", "name": "data"}, "already a sheet"),
         (
             {

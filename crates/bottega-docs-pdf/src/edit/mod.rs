@@ -101,28 +101,32 @@ impl Editor {
         self.document.max_id = other.max_id;
     }
 
+    /// The document with only the objects that it uses, under new numbers.
+    fn compacted(mut self) -> Self {
+        let mut document = Document::with_version(self.document.version.clone());
+        for key in ["Root", "Info", "ID"] {
+            if let Ok(value) = self.document.trailer.get(key.as_bytes()) {
+                document.trailer.set(key, value.clone());
+            }
+        }
+        move_used(&mut self.document, &mut document);
+        document.encryption_state = self.document.encryption_state;
+        Self { document, notes: self.notes }
+    }
+
     /// The file, encrypted as it was.
     pub(crate) fn save(mut self) -> Result<Output> {
         // A reader's extra rights are signed, and a broken signature locks the form.
         self.set_in_catalog("Perms", None);
         let failed =
             |cause: &dyn std::fmt::Display| Error::input(format!("cannot write the PDF: {cause}"));
-        let mut file = Document::with_version(self.document.version.clone());
-        for key in ["Root", "Info", "ID"] {
-            self.document
-                .trailer
-                .get(key.as_bytes())
-                .into_iter()
-                .for_each(|value| file.trailer.set(key, value.clone()));
+        let (Self { mut document, notes }, mut bytes) = (self.compacted(), Vec::new());
+        document.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
+        if let Some(state) = document.encryption_state.take() {
+            document.encrypt(&state).map_err(|cause| failed(&cause))?;
         }
-        move_used(&mut self.document, &mut file);
-        file.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
-        if let Some(state) = &self.document.encryption_state {
-            file.encrypt(state).map_err(|cause| failed(&cause))?;
-        }
-        let mut bytes = Vec::new();
-        file.save_to(&mut bytes).map_err(|cause| failed(&cause))?;
-        Ok(Output { bytes, notes: self.notes })
+        document.save_to(&mut bytes).map_err(|cause| failed(&cause))?;
+        Ok(Output { bytes, notes })
     }
 }
 

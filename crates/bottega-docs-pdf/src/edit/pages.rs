@@ -29,7 +29,7 @@ pub fn rotate(source: &Source, selection: Option<&Selection>, degrees: i64) -> R
 pub fn select(source: &Source, selection: &Selection) -> Result<Output> {
     let editor = Editor::open(source)?;
     let pages = editor.selected(Some(selection))?;
-    editor.with_only(&pages)
+    editor.with_only(&pages).save()
 }
 
 /// Hands `save` a file for each run of `length` pages, with its first and last page's number and the total.
@@ -38,13 +38,19 @@ pub fn split(
     length: usize,
     mut save: impl FnMut([usize; 3], Output) -> Result<()>,
 ) -> Result<()> {
-    let editor = Editor::open(source)?;
-    let pages = editor.pages();
-    for (index, run) in pages.chunks(length.max(1)).enumerate() {
-        save(
-            [index * length + 1, index * length + run.len(), pages.len()],
-            editor.clone().with_only(run)?,
-        )?;
+    let (whole, length) = (Editor::open(source)?, length.max(1));
+    let total = whole.pages().len();
+    // Halving copies each object a few times, where cutting off runs would copy all of them for each.
+    let mut pending = vec![(1, whole)];
+    while let Some((first, editor)) = pending.pop() {
+        let pages = editor.pages();
+        if pages.len() <= length {
+            save([first, first + pages.len() - 1, total], editor.save()?)?;
+            continue;
+        }
+        let (front, back) = pages.split_at(pages.len().div_ceil(length) / 2 * length);
+        pending.push((first + front.len(), editor.clone().with_only(back)));
+        pending.push((first, editor.with_only(front)));
     }
     Ok(())
 }
@@ -84,7 +90,7 @@ impl Editor {
         (own.unwrap_or(0.0) as i64).rem_euclid(360)
     }
 
-    fn with_only(mut self, pages: &[ObjectId]) -> Result<Output> {
+    fn with_only(mut self, pages: &[ObjectId]) -> Self {
         let (bookmarks, kept) = (self.detach(pages), pages.iter().collect::<BTreeSet<_>>());
         let dropped: Vec<ObjectId> =
             self.pages().into_iter().filter(|page| !kept.contains(page)).collect();
@@ -108,7 +114,7 @@ impl Editor {
             }
         }
         self.attach(pages, &bookmarks);
-        self.save()
+        self.compacted()
     }
 
     /// Makes some pages independent of their tree and of named places, and returns their bookmarks.

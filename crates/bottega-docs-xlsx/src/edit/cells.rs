@@ -108,6 +108,7 @@ impl Editor<'_> {
                 check_bounded(range.area)?;
                 self.open_for_writing(range)?;
                 self.fill(range, &content)?;
+                self.refuse_covered(range)?;
             }
             (None, Some(rows), None) => range = self.set_rows(range, &rows)?,
             _ => return Err(Error::input("give only one of `value`, `values` and `formula`")),
@@ -146,7 +147,26 @@ impl Editor<'_> {
                 self.fill(Range { sheet, area: Position::new(row, column).into() }, content)?;
             }
         }
-        Ok(range)
+        self.refuse_covered(range).map(|()| range)
+    }
+
+    /// Of merged cells only the first shows, so a value in another would be lost from sight.
+    fn refuse_covered(&self, Range { sheet, area }: Range) -> Result<()> {
+        for merged in self.workbook.sheets[sheet].merges() {
+            let mut written = merged
+                .intersection(area)
+                .into_iter()
+                .flat_map(|shared| self.workbook.grid(sheet).cells(shared));
+            if let Some((position, _)) =
+                written.find(|(position, cell)| *position != merged.first && cell.has_content())
+            {
+                return Err(Error::input(format!(
+                    "{position} is hidden under the merged cells {merged}"
+                ))
+                .hint(format!("write to {}, or `unmerge` them", merged.first)));
+            }
+        }
+        Ok(())
     }
 
     /// Takes a range out of the array formulas that fill it, and notes that it is written to.

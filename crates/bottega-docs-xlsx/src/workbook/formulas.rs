@@ -31,7 +31,8 @@ impl<T: for<'a> FnMut(&'a str, Option<usize>) -> Cow<'a, str>> Rewrite for T {}
 
 fn rewrite_tree(root: &mut Element, sheet: Option<usize>, rewrite: &mut impl Rewrite) {
     root.visit_mut(&mut |element| {
-        if ELEMENTS.contains(&element.local_name())
+        // A chart keeps the whole range of a filtered series in a `sqref` of its own.
+        if (ELEMENTS.contains(&element.local_name()) || element.name == "c15:sqref")
             && let Cow::Owned(text) = rewrite(&element.text(), sheet)
         {
             element.set_text(text);
