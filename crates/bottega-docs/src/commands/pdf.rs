@@ -25,6 +25,7 @@ pub(crate) enum Command {
     Images {
         #[command(flatten)]
         pages: Pages,
+        /// The folder to write to
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
@@ -42,6 +43,7 @@ pub(crate) enum Command {
         /// How many pages go in each file
         #[arg(long, value_name = "PAGES", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
         every: u16,
+        /// The folder to write to
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
@@ -68,6 +70,7 @@ pub(crate) enum Make {
     Merge {
         #[command(flatten)]
         change: Change,
+        /// The files to add after it
         #[arg(required = true)]
         others: Vec<PathBuf>,
     },
@@ -94,12 +97,15 @@ pub(crate) enum Make {
     Watermark {
         #[command(flatten)]
         change: Change,
+        /// Such as DRAFT
         text: String,
         /// Only these pages, such as 1-3,7
         #[arg(long)]
         pages: Option<Selection>,
+        /// #RRGGBB or a plain name
         #[arg(long, default_value = "gray")]
         color: Color,
+        /// From 0.01 to 1
         #[arg(long, default_value_t = 0.25)]
         opacity: f32,
     },
@@ -126,6 +132,7 @@ pub(crate) enum Make {
     Encrypt {
         #[command(flatten)]
         change: Change,
+        /// The password that will open it
         #[arg(long)]
         new_password: String,
     },
