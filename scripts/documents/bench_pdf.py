@@ -1,7 +1,4 @@
-"""Times extracting the text and the tables of PDFs, and drawing their pages."""
-
-import tempfile
-from pathlib import Path
+"""Times extracting the text and the tables of PDFs."""
 
 from timing import TOOL, best, compare, corpus_files, python
 
@@ -13,14 +10,9 @@ PDFPLUMBER = """
 import pdfplumber
 for page in pdfplumber.open(argv[1]).pages: print(page.extract_tables())
 """
-PDFIUM = """
-import pypdfium2
-for number, page in enumerate(pypdfium2.PdfDocument(argv[1])):
-    page.render(scale=96 / 72).to_pil().save(f"{argv[2]}/{number}.png")
-"""
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     # Without those that need a password.
     files = [file for file in corpus_files() if best([TOOL, "pdf", "info", file])]
     compare(
@@ -38,14 +30,7 @@ def main(folder: Path) -> None:
         lambda file: [TOOL, "pdf", "tables", file],
         lambda file: python(PDFPLUMBER, file),
     )
-    compare(
-        "render, PDFium",
-        files,
-        lambda file: [TOOL, "render", file, "-o", folder],
-        lambda file: python(PDFIUM, file, folder),
-    )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    main()

@@ -11,6 +11,8 @@ from pathlib import Path
 
 TOOL = os.environ["TESTED_BOTTEGA_DOCS"]
 RUNS = 3
+# A command that has taken this much CPU time is not run again: a cold cache is then a small share.
+ENOUGH_SECONDS = 2.5
 
 Command = Sequence[str | Path]
 
@@ -39,7 +41,10 @@ def run(command: Command) -> Cost | None:
 
 def best(command: Command) -> Cost | None:
     """The cheapest of a few runs, which leaves out cold caches."""
-    costs = [cost for _ in range(RUNS) if (cost := run(command))]
+    costs: list[Cost] = []
+    for _ in range(RUNS):
+        if sum(cost.cpu_seconds for cost in costs) < ENOUGH_SECONDS and (cost := run(command)):
+            costs.append(cost)
     return min(costs, key=lambda cost: cost.cpu_seconds, default=None)
 
 
