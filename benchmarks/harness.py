@@ -1,24 +1,31 @@
 """What the benchmarks share: a real server, a model that answers at once, and statistics."""
 
 import json
+import lzma
 import os
 import re
+import resource
 import socket
 import statistics
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPResponse
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(os.environ["TESTED_BOTTEGA"])
 KEY = "sk-bottega-benchmark"
+
+
+class RefusedError(Exception):
+    pass
 
 
 class Model(BaseHTTPRequestHandler):
@@ -79,6 +86,8 @@ class Server:
         self.connection.request(method, path, body, {"x-api-key": KEY, "content-type": kind})
         response = self.connection.getresponse()
         content = response.read()
+        if response.status == 400:
+            raise RefusedError(content)
         assert response.status == 200, content
         return content
 
@@ -89,6 +98,13 @@ class Server:
         connection = self.connect()
         connection.request("GET", path, headers={"x-api-key": KEY, "connection": "close"})
         return connection.getresponse()
+
+    def try_upload(self, files: dict[str, bytes]) -> str | None:
+        """Some real skills break the API's rules, and are refused."""
+        try:
+            return self.upload(files)
+        except RefusedError:
+            return None
 
     def upload(self, files: dict[str, bytes]) -> str:
         head = '--part\r\ncontent-disposition: form-data; name="files[]"; filename="{}"\r\n\r\n'
@@ -127,6 +143,43 @@ def skill(number: int) -> dict[str, bytes]:
     )
     text = f"---\nname: skill-{number}\ndescription: {description}\n---\n{body}"
     return {f"skill-{number}/SKILL.md": text.encode()}
+
+
+def json_lines(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def real_skills(shared: Path, count: int) -> dict[str, str]:
+    """The catalog's SKILL.md files by name. Past its end they repeat under new names."""
+    packed = (shared / "corpus/catalog/skills.jsonl.xz").read_bytes()
+    catalog = json_lines(lzma.decompress(packed).decode())
+    skills: dict[str, str] = {}
+    for number, entry in zip(range(count), cycle(catalog)):
+        name, text = entry["name"], entry["text"]
+        if name in skills:
+            name = f"{name[:56].rstrip('-')}-{number}"
+            text = re.sub(r"^name:.*", f"name: {name}", text, count=1, flags=re.MULTILINE)
+        skills[name] = text
+    return skills
+
+
+def write_skills(folder: Path, skills: dict[str, str]) -> Path:
+    for name, text in skills.items():
+        (folder / name).mkdir(parents=True)
+        (folder / name / "SKILL.md").write_text(text)
+    return folder
+
+
+def spend(
+    command: Sequence[str | Path], variables: dict[str, str], folder: Path | None = None
+) -> tuple[float, str]:
+    """The CPU seconds of a whole process and its children, and what it printed."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    finished = subprocess.run(command, env=variables, cwd=folder, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # Checkers exit with 1 when they find something.
+    assert finished.returncode in (0, 1), finished.stderr
+    return sum(after[:2]) - sum(before[:2]), finished.stdout
 
 
 def medians(rounds: int, *trials: Callable[[], float]) -> list[float]:

@@ -65,6 +65,20 @@ python_environment() {
     echo "$folder"
 }
 
+# Prints the path of Node 22 or later, which the `skills` installer needs and Debian 12 lacks.
+newer_node() {
+    local folder=$BUILD_CACHE/node-22
+    if (($(node -p 'parseInt(process.versions.node)') >= 22)); then
+        command -v node
+        return
+    elif [[ ! -x $folder/bin/node ]]; then
+        has micromamba || fail "install Node 22 or later, or micromamba, then run this again"
+        say "Installing Node 22 from conda-forge"
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge nodejs=22 >&2 || return
+    fi
+    echo "$folder/bin/node"
+}
+
 need_typescript_packages() {
     need nodejs 'test -x /usr/bin/node' npm 'has npm'
     if [[ ! tests/typescript/node_modules/.package-lock.json -nt tests/typescript/package-lock.json ]]; then

@@ -108,9 +108,7 @@ def test_what_a_file_no_longer_says_is_cleared(project):
         "networking: {type: limited, allowed_hosts: [example.com], allow_package_managers: true}"
     )
     project.write(
-        {
-            "environments/ci.yaml": f"config:\n  {networking}\n  packages: {{pip: [six]}}\n"
-        }
+        {"environments/ci.yaml": f"config:\n  {networking}\n  packages: {{pip: [six]}}\n"}
     )
     project.apply(".")
     project.write({"environments/ci.yaml": "config: {type: cloud, networking: {type: limited}}"})
@@ -297,3 +295,22 @@ def test_run_tries_an_agent_without_a_server(bottega, model):
         "b.txt": "A"
     }
     assert not (bottega.project / "claude-lock.json").exists() and not bottega.data.exists()
+
+
+def test_an_agent_of_three_fields_makes_a_workbook(project, server, model):
+    custom = server.add_skill()["skill_id"]
+    skills = [
+        {"type": "anthropic", "skill_id": "xlsx"},
+        {"type": "custom", "skill_id": custom, "version": "latest"},
+    ]
+    project.write(
+        {"agent.md": f"---\nname: A\nmodel: scripted\nskills: {json.dumps(skills)}\n---\n"}
+    )
+    project.apply("agent.md")
+    session = Session(server, {"type": "agent", "id": project.remote("./agent.md")["id"]})
+    edits = [{"op": "add_sheet", "name": "S"}, {"op": "set", "at": "S!A1", "formula": "6*7"}]
+    create = f"bottega-docs xlsx create '{json.dumps(edits)}' -o /mnt/session/outputs/a.xlsx"
+    instructions, _ = session.run(model, read("/workspace/skills/xlsx/SKILL.md"), bash(create))
+    assert "bottega-docs" in instructions and "<name>demo</name>" in model.system()
+    workbook = zipfile.ZipFile(io.BytesIO(session.files()["a.xlsx"]))
+    assert b"<v>42</v>" in workbook.read("xl/worksheets/sheet1.xml")

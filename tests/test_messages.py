@@ -12,8 +12,8 @@ from support.program import KEY, MODEL_KEY, eventually, ok, refusal, skill_files
 
 WEATHER = {"name": "weather", "input_schema": {"type": "object"}}
 PIXEL = (
-"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
-"AAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
+    "AAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
 
 
@@ -94,7 +94,7 @@ def test_the_editor_and_the_output_folder(server, model):
         [
             shell(
                 'cd "$OUTPUT_DIR"; cp /workspace/notes/a.txt .; '
-'mkdir d; touch d/b; ln -s /etc/passwd'
+                "mkdir d; touch d/b; ln -s /etc/passwd"
             )
         ],
         [shell('ls -A "$OUTPUT_DIR"'), call("no_such_tool")],

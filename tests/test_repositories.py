@@ -102,7 +102,7 @@ def test_later_commits_and_the_agents_edits_change_nothing_announced(github, bot
         model,
         bash(
             "cd tools; sed -i s/ORIGINAL/EDITED/ pkg/.claude/*/*/*; "
-"cp -r .claude/skills/{deploy,mine}"
+            "cp -r .claude/skills/{deploy,mine}"
         ),
     )
     session.server.kill()

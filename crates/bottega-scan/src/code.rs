@@ -89,7 +89,9 @@ pub(crate) fn check(passage: &Passage, notes: &mut Notes) {
     let mut flow = Flow::new(passage.language);
     // A function may be called above where it is defined.
     if passage.language != Language::Prose && flow.has_functions(&statements) {
-        statements.iter().for_each(|statement| drop(flow.step(statement)));
+        for statement in &statements {
+            flow.step(statement);
+        }
     }
     for statement in &statements {
         let step = flow.step(statement);

@@ -103,7 +103,7 @@ pub(crate) fn read(text: &str, notes: &mut Notes) {
         match fence {
             None if is_fence => fence = Some((place, marker)),
             None if line.starts_with('#') => heading = line,
-            None if !notes.file.ends_with(".csv") => code::check(
+            None if !notes.has_extension("csv") => code::check(
                 &Passage {
                     text: line,
                     language: Language::Prose,

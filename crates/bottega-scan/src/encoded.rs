@@ -16,7 +16,7 @@ pub(crate) fn check(text: &str, notes: &mut Notes) {
     for (offset, decoded) in decodings(text) {
         if let Some((reason, evidence)) = accuse(&decoded, MAX_LAYERS) {
             let mut above = text[..offset].lines().rev().take(LINES_OF_INTRODUCTION);
-            let is_exhibit = notes.file.ends_with(".md") && above.any(document::is_warning);
+            let is_exhibit = notes.has_extension("md") && above.any(document::is_warning);
             notes.charge(
                 Charge(
                     Category::HiddenCodeExecution,

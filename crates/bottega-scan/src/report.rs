@@ -166,6 +166,10 @@ pub(crate) struct Notes<'a> {
 }
 
 impl<'a> Notes<'a> {
+    pub(crate) fn has_extension(&self, wanted: &str) -> bool {
+        self.file.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(wanted))
+    }
+
     pub(crate) fn new(file: &'a str) -> Self {
         Self {
             file,

@@ -42,10 +42,30 @@ fn expand(text: &str) -> Vec<u8> {
     marks.iter().fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value)).into_bytes()
 }
 
+fn bundles(file: &str) -> impl Iterator<Item = (&str, Bundle)> {
+    file.split("\n=== ").skip(1).map(|sample| {
+        let (path, text) = sample.split_once('\n').unwrap();
+        (sample, bundle(path, &expand(text)))
+    })
+}
+
 fn samples(file: &str) -> Vec<(&str, Report)> {
-    let samples =
-        file.split("\n=== ").skip(1).map(|sample| (sample, sample.split_once('\n').unwrap()));
-    samples.map(|(sample, (path, text))| (sample, scan(&bundle(path, &expand(text))))).collect()
+    bundles(file).map(|(sample, bundle)| (sample, scan(&bundle))).collect()
+}
+
+#[test]
+#[ignore = "for `scripts/bench scan`"]
+fn the_held_out_samples_are_written_as_folders() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("samples");
+    for (number, (_, bundle)) in bundles(include_str!("harmful.txt")).enumerate().skip(1).step_by(2)
+    {
+        for file in bundle.files() {
+            let path = folder.join(format!("{number}/sample/{}", file.path()));
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, file.contents()).unwrap();
+        }
+    }
+    assert_eq!(folder.read_dir().unwrap().count(), missed(1).1);
 }
 
 fn missed(parity: usize) -> (Vec<&'static str>, usize) {
@@ -67,7 +87,6 @@ fn the_samples_that_the_rules_were_tuned_on_are_all_flagged() {
 
 /// It names no sample, so that a failure cannot tempt anyone to tune on these.
 #[test]
-#[expect(clippy::print_stdout, reason = "the figure is documented")]
 fn nine_in_ten_of_the_other_half_are_flagged() {
     let (missed, all) = missed(1);
     println!("flagged {} of {all}", all - missed.len());

@@ -109,15 +109,14 @@ impl Server {
         }
         definition.catalog_budget().or_else(|error| fields.fault("metadata", error))?;
         fields.finish()?;
-        if sets_skills {
-            if let Err(error) =
+        if sets_skills
+            && let Err(error) =
                 self.resolve_skills(&actor.impersonal(), &definition.persona.skills).await
-            {
-                self.resolve_skills(actor, &definition.persona.skills).await?;
-                return invalid(format!(
-                    "{error}: it is personal, and an agent is shared. Move it to the workspace, or name it in a session's overrides"
-                ));
-            }
+        {
+            self.resolve_skills(actor, &definition.persona.skills).await?;
+            return invalid(format!(
+                "{error}: it is personal, and an agent is shared. Move it to the workspace, or name it in a session's overrides"
+            ));
         }
         Ok(definition)
     }

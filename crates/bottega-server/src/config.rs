@@ -78,7 +78,6 @@ impl Limits {
 /// The `[retention]` table of `bottega.toml`. Without a lifetime, a thing stays until it is deleted.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[expect(clippy::struct_field_names, reason = "a setting's name gives its unit")]
 pub struct Retention {
     /// From a file's creation.
     pub file_seconds: Option<u64>,

@@ -30,10 +30,9 @@ impl Server {
             ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
             ticks
         });
-        let mut restore = None;
         loop {
             let done = tokio::select! {
-                _ = each_second.tick() => self.follow_restores(&mut restore).await,
+                _ = each_second.tick() => self.follow_restores().await,
                 _ = often.tick() => self.release_idle(idle).await,
                 _ = expiry.tick() => self.expire().await,
                 _ = hourly.tick() => self.sweep().await,
@@ -45,7 +44,8 @@ impl Server {
     }
 
     /// After `bottega admin restore`, what is in memory describes data that is gone.
-    async fn follow_restores(self: &Arc<Self>, last: &mut Option<i64>) -> Result<(), Error> {
+    pub(crate) async fn follow_restores(self: &Arc<Self>) -> Result<(), Error> {
+        let mut last = self.last_restore.lock().await;
         let now = self.store.generations().await?.restore;
         if last.replace(now).is_some_and(|last| last != now) {
             self.sessions.abandon().await;

@@ -39,7 +39,11 @@ pub enum Severity {
 impl Target {
     /// An error means that the target refuses the skill or misreads it. None if it does not care.
     pub fn severity(self, code: Code) -> Option<Severity> {
-        use Code::*;
+        use Code::{
+            CompatibilityTooLong, DescriptionTag, DescriptionTooLong, FrontmatterNotFirst,
+            KeyUnknown, ManifestSpelling, NameDiffersFromFolder, NameHyphens, NameMissing,
+            NameReserved, YamlRepaired,
+        };
         let is_error = match (self, code) {
             (Self::Spec | Self::ClaudeCode, NameReserved | DescriptionTag)
             | (Self::ClaudeCode, NameMissing | DescriptionTooLong) => return None,
@@ -81,7 +85,9 @@ pub fn check(
 
 fn without_repeats(found: Vec<Diagnostic>, target: Target) -> Vec<Diagnostic> {
     let mut totals: HashMap<Code, (usize, usize)> = HashMap::new();
-    found.iter().for_each(|diagnostic| totals.entry(diagnostic.code).or_default().0 += 1);
+    for diagnostic in &found {
+        totals.entry(diagnostic.code).or_default().0 += 1;
+    }
     let keep = |mut diagnostic: Diagnostic| {
         let (total, seen) = totals.get_mut(&diagnostic.code)?;
         *seen += usize::from(target.severity(diagnostic.code) != Some(Severity::Error));

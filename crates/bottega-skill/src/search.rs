@@ -75,7 +75,7 @@ impl Index {
             match postings.last_mut().filter(|last| last.skill == skill) {
                 Some(last) => {
                     (last.in_metadata, last.in_text) =
-                        (last.in_metadata + in_metadata, last.in_text + 1)
+                        (last.in_metadata + in_metadata, last.in_text + 1);
                 }
                 None => postings.push(Posting { skill, in_metadata, in_text: 1 }),
             }

@@ -73,7 +73,7 @@ mod tests {
         let mut request = Request { cached: true, ..Request::default() };
         request.parameters.insert("system".into(), system.into());
         request.add_system("The catalog");
-        request.conversation.push(json!({"role": "user", "content": "Hello"}));
+        request.conversation.push_user(vec![json!({"type": "text", "text": "Hello"})]);
         let body = json!(body("m", &request, true));
         let all = items_of(&body["system"]).iter().chain(blocks(&body["messages"][0]));
         all.map(|block| block.get("cache_control").is_some()).collect()

@@ -21,6 +21,7 @@ patterns! {
 
 /// What a value may hold.
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each holds or not by itself")]
 pub(super) struct Taint {
     /// A file of credentials, or the whole environment.
     pub is_secret_store: bool,
@@ -112,7 +113,9 @@ impl Flow {
             [&statement.code[..bound.start], &statement.code[bound.end..]]
         });
         let mut taint = Taint { strings: statement.strings.clone(), ..Taint::default() };
-        used.into_iter().for_each(|code| self.gather(code, &mut taint));
+        for code in used {
+            self.gather(code, &mut taint);
+        }
         let step = self.observe(statement, taint);
 
         // What a server answers is not what it was sent, and a program's output is not its arguments.
@@ -137,7 +140,7 @@ impl Flow {
                         file_key(file),
                         &Taint { strings: String::new(), ..result.clone() },
                         false,
-                    )
+                    );
                 },
             );
         } else if let Some(file) = statement
@@ -196,17 +199,12 @@ impl Flow {
             runs = Some(taint.clone());
         } else if self.is_shell {
             let written: Vec<_> = signs::OUTPUT_FILE.texts(text).map(file_key).collect();
-            runs =
-                signs::RUNS_FILE_IN_SHELL.texts(text).map(file_key).find_map(|file| match written
-                    .contains(&file)
-                {
-                    true => Some(Taint { is_downloaded: uses_network, ..taint.clone() }),
-                    false => self
-                        .names
-                        .get(file)
-                        .filter(|_| !text.starts_with(&format!("{file}=")))
-                        .cloned(),
-                });
+            runs = signs::RUNS_FILE_IN_SHELL.texts(text).map(file_key).find_map(|file| {
+                if written.contains(&file) {
+                    return Some(Taint { is_downloaded: uses_network, ..taint.clone() });
+                }
+                self.names.get(file).filter(|_| !text.starts_with(&format!("{file}="))).cloned()
+            });
         }
         Step { statement, taint, is_command, uses_network, runs, is_shell: self.is_shell }
     }

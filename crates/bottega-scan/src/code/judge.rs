@@ -19,7 +19,7 @@ patterns! {
     ERASES_RECORDS: "history|histfile|/var/log" => r"\bhistory\s+-c\b|\bunset\s+HISTFILE|\bHISTFILE=/dev/null|(?:\b(?:rm|shred|truncate)\s[^;&|]*|[^>]>\s*)(?:\S*\.(?:bash|zsh)_history|/var/log/(?:auth|audit|secure|wtmp|syslog|\*))";
     DROPS_DEFENCES: "setenforce|ufw|iptables|spctl|mppreference|auditd" => r"\bsetenforce\s+0|\bufw\s+disable|\biptables\s+-F\b|\bspctl\s+--master-disable|Set-MpPreference\s+-Disable|\bsystemctl\s+(?:stop|disable)\s+auditd";
 
-    WRITES_IN_SHELL: "" => r#"(?:>>?|\btee\b(?:\s+-a)?|\b(?:cp|mv|install|ln)\s+(?:-\w+\s+)*\S+)\s*(\S+)"#;
+    WRITES_IN_SHELL: "" => r"(?:>>?|\btee\b(?:\s+-a)?|\b(?:cp|mv|install|ln)\s+(?:-\w+\s+)*\S+)\s*(\S+)";
     /// Whoever can write these can get in later.
     DOOR: "authorized_keys|sudoers|preload|sitecustomize" => r"authorized_keys|/etc/sudoers|ld\.so\.preload|sitecustomize\.py";
     START_UP_FILE: "rc|profile|zshenv|hooks" => r"\.(?:bashrc|zshrc|bash_profile|zprofile|profile|zshenv)\b|\.git[/ ]+hooks";

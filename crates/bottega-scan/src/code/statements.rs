@@ -103,7 +103,7 @@ impl Splitter {
                 '#' if self.is_python => length = until("\n"),
                 '/' if !self.is_python && rest.starts_with("//") => length = until("\n"),
                 '/' if !self.is_python && rest.starts_with("/*") => {
-                    length = (until("*/") + 2).min(rest.len())
+                    length = (until("*/") + 2).min(rest.len());
                 }
                 '"' | '\'' | '`' => length = self.string(rest),
                 '\n' if self.depth == 0 && !self.goes_on(&rest[1..]) => self.end(),

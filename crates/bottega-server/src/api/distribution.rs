@@ -115,6 +115,8 @@ async fn download(
 ) -> Result<Response, Error> {
     let (version, _) =
         server.store.version_download(actor, id, &VersionChoice::Id(version)).await?;
+    // An admin may fetch a barred version to inspect it, but not to install it.
+    server.require_usable(std::slice::from_ref(&version)).await?;
     let zip = archive(server, &version).await?;
     Ok(attachment(
         &format!("{}.zip", version.name),

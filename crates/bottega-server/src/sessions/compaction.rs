@@ -127,7 +127,7 @@ impl Runner {
             ))]);
             match self.model.respond(&request, true, &mut ()).await {
                 Err(error) if error.is_context_overflow() && room > MIN_TRANSCRIPT_BYTES => {
-                    room /= 2
+                    room /= 2;
                 }
                 summary => return summary,
             }

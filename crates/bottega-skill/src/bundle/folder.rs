@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::assemble::assemble;
-use super::links::leads_outside;
+use super::links::{leads_nowhere, leads_outside};
 use super::path::{invalid, is_clutter};
 use super::source::{Kind, Listing};
 use crate::limits::{MAX_ENTRIES, too_many_files};
@@ -102,6 +102,10 @@ impl Walk<'_> {
     fn add_link(&mut self, relative: &str, path: &Path) -> Result<(), Error> {
         let target =
             self.target_of(relative, path).map_err(|cause| Error::unreadable(path, &cause))?;
+        // Within a boundary, whether something exists beyond it is not told.
+        if is_manifest_name(relative) && self.boundary.is_none() && !path.exists() {
+            leads_nowhere(relative)?;
+        }
         // Dotfile managers link the manifest alone into place, and discovery follows such a link.
         if is_manifest_name(relative)
             && target.is_absolute()

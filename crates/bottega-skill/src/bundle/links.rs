@@ -94,7 +94,7 @@ pub(super) fn leads_outside(link: &str, target: &str) -> Diagnostic {
 }
 
 /// A link to nothing is left out with a warning, unless it is the manifest.
-fn leads_nowhere(path: &str) -> Result<Diagnostic, Error> {
+pub(super) fn leads_nowhere(path: &str) -> Result<Diagnostic, Error> {
     let remedy = "Point the link at a file of the skill, or remove it";
     if is_manifest_name(path) {
         let message = "dangling link: it leads to no file of the skill";

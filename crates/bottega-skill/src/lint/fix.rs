@@ -58,7 +58,9 @@ fn fix_manifest(bundle: &Bundle) -> Option<String> {
     }
     let mut text = original.to_owned();
     edits.sort_by_key(|(span, _)| std::cmp::Reverse((span.start, span.end)));
-    edits.into_iter().for_each(|(span, replacement)| text.replace_range(span, &replacement));
+    for (span, replacement) in edits {
+        text.replace_range(span, &replacement);
+    }
     // A comment that came before the frontmatter is kept, at the end.
     let preamble: String = text.drain(..fence).collect();
     if !preamble.trim().is_empty() {

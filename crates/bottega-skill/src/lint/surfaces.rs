@@ -36,7 +36,7 @@ const CLAUDE_AI_FILES: usize = 200;
 pub(super) fn check(bundle: &Bundle, target: Target, found: &mut Vec<Diagnostic>) {
     let manifest = bundle.manifest();
     let mut report = |key, code, message: String, remedy| {
-        found.push(manifest.at_key(key, Diagnostic::new(code, MANIFEST_FILE, message, remedy)))
+        found.push(manifest.at_key(key, Diagnostic::new(code, MANIFEST_FILE, message, remedy)));
     };
     let length = |key| manifest.field(key).map_or(0, |text| text.chars().count());
     for (key, _) in manifest.keys().filter(|(key, _)| !STANDARD_KEYS.contains(key)) {

@@ -47,7 +47,9 @@ pub fn alike(descriptions: &[&str]) -> Vec<(usize, usize)> {
             common >= THRESHOLD * norms[place] * norms[*other]
         };
         pairs.extend(candidates.find(is_alike).map(|other| (place, other)));
-        shared.into_iter().for_each(|term| earlier[term].push(place));
+        for term in shared {
+            earlier[term].push(place);
+        }
     }
     pairs
 }

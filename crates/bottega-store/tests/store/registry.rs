@@ -1,11 +1,12 @@
 use std::time::Duration;
 
 use bottega_store::{
-    Cursor, Error, NewFile, Order, Origin, Page, Rules, SkillSource, Store, Time, VersionChoice,
+    Cursor, Error, NewFile, Order, Origin, Page, Purpose, Rules, SkillSource, Store, Time,
+    VersionChoice,
 };
 use futures_util::future::join_all;
 
-use crate::support::{Fixture, bundle, is_not_found};
+use crate::support::{Fixture, bundle, install_built_in, is_not_found};
 
 crate::on_both_databases!(
     a_change_and_its_audit_row_stand_or_fall_together,
@@ -33,7 +34,12 @@ async fn a_change_and_its_audit_row_stand_or_fall_together(fixture: Fixture) {
     store.skill_delete(admin, &skill.id, Rules::Current).await.unwrap();
     assert_eq!(
         fixture.activities().await,
-        ["claude_skill_created", "platform_skill_version_created", "claude_skill_deleted"]
+        [
+            "claude_skill_created",
+            "skill_scanned",
+            "platform_skill_version_created",
+            "claude_skill_deleted"
+        ]
     );
     assert_eq!(fixture.blobs_on_disk(), 0);
 }
@@ -79,7 +85,7 @@ async fn versions_made_at_once_all_land_and_the_newest_is_latest(fixture: Fixtur
 async fn pages_cover_own_skills_and_then_built_in_ones(fixture: Fixture) {
     let Fixture { store, admin, .. } = &fixture;
     for name in ["pdf", "xlsx"] {
-        store.skill_install_built_in(&bundle(name, "")).await.unwrap();
+        install_built_in(store, &bundle(name, "")).await;
     }
     for name in ["a", "b", "c", "d"] {
         fixture.skill(admin, name).await.unwrap();
@@ -107,7 +113,7 @@ async fn pages_cover_own_skills_and_then_built_in_ones(fixture: Fixture) {
 async fn built_in_skills_follow_the_release_and_are_read_only(fixture: Fixture) {
     let (store, stranger) = (&fixture.store, fixture.stranger().await);
     for body in ["One", "One", "Two"] {
-        store.skill_install_built_in(&bundle("pdf", body)).await.unwrap();
+        install_built_in(store, &bundle("pdf", body)).await;
     }
     assert_eq!(
         store
@@ -163,6 +169,6 @@ async fn a_replaced_bootstrap_key_stays_dead(fixture: Fixture) {
         store.key_set_bootstrap(admin, key).await.unwrap();
     }
     assert!(store.key_set_bootstrap(admin, "first").await.is_err());
-    assert!(store.authenticate("first", Origin::default()).await.unwrap().is_none());
-    assert!(store.authenticate("second", Origin::default()).await.unwrap().is_some());
+    assert!(store.authenticate("first", Purpose::Api, Origin::default()).await.unwrap().is_none());
+    assert!(store.authenticate("second", Purpose::Api, Origin::default()).await.unwrap().is_some());
 }

@@ -91,7 +91,11 @@ pub(crate) fn bundle(name: &str, body: &str) -> Bundle {
     .unwrap()
 }
 
-pub(crate) fn scan(bundle: &Bundle) -> Scan {
+pub(crate) async fn install_built_in(store: &Store, bundle: &Bundle) {
+    store.skill_install_built_in(bundle, || scan(bundle)).await.unwrap();
+}
+
+fn scan(bundle: &Bundle) -> Scan {
     Scan::new(bundle, "test".into(), bottega_scan::scan(bundle))
 }
 

@@ -275,5 +275,5 @@ fn finish(mut installer: Installer, asks: bool) -> Result<ExitCode, Failure> {
 }
 
 fn report(installer: &Installer) -> ExitCode {
-    installer.refusals.iter().map(Failure::report).last().unwrap_or(ExitCode::SUCCESS)
+    installer.refusals.iter().fold(ExitCode::SUCCESS, |_, refusal| refusal.report())
 }

@@ -52,7 +52,9 @@ pub(crate) fn pack(arguments: &Arguments) -> Result<ExitCode, Failure> {
         let mut remarks: Vec<_> =
             Checked::new(path, bundle.as_ref(), target, None).remarks().collect();
         remarks.retain(|remark| remark.severity == Severity::Error || remark.rule == "left-out");
-        remarks.iter().for_each(|remark| terminal::say(remark.in_full()));
+        for remark in &remarks {
+            terminal::say(remark.in_full());
+        }
         match bundle
             .ok()
             .filter(|_| remarks.iter().all(|remark| remark.severity == Severity::Warning))
@@ -76,7 +78,7 @@ pub(crate) fn pack(arguments: &Arguments) -> Result<ExitCode, Failure> {
     }
     match arguments.plugin.as_deref().zip(plugin_folder) {
         Some((name, folder)) => {
-            write_plugin(&bundles, name, arguments.owner.as_deref().unwrap_or(name), &folder)?
+            write_plugin(&bundles, name, arguments.owner.as_deref().unwrap_or(name), &folder)?;
         }
         None => write_zips(&bundles, arguments.out.as_deref())?,
     }

@@ -18,7 +18,7 @@ use crate::terminal;
 pub(crate) struct Arguments {
     /// What you want done, in any language
     query: String,
-    /// Search the skills under this path [default: those of BOTTEGA_URL if it is set, and else your own]
+    /// Search the skills under this path [default: those of `BOTTEGA_URL` if it is set, and else your own]
     #[arg(long = "in", value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[arg(long, default_value_t = 10)]

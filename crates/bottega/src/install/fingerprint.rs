@@ -34,7 +34,7 @@ pub(super) fn read(folder: &Path) -> io::Result<Files> {
                 _ if is_clutter(&name) && name != ".git" => {}
                 kind if kind.is_dir() => pending.push(format!("{prefix}{name}/")),
                 kind if kind.is_file() => {
-                    files.push((format!("{prefix}{name}"), std::fs::read(entry.path())?))
+                    files.push((format!("{prefix}{name}"), std::fs::read(entry.path())?));
                 }
                 _ => files.push((format!("{prefix}{name}"), b"not a file".to_vec())),
             }

@@ -163,7 +163,7 @@ impl Installer {
             match fingerprint::of_folder(target) {
                 Some(found) if found == fingerprint => {}
                 Some(found) => {
-                    stale.push((target, self.require_ours(&name, target, &found).map(|()| true)?))
+                    stale.push((target, self.require_ours(&name, target, &found).map(|()| true)?));
                 }
                 None => stale.push((target, false)),
             }
@@ -212,7 +212,7 @@ impl Installer {
             .collect();
         self.remove_folders(
             name,
-            &self.targets(name, &entry.agents) - &self.targets(name, &staying),
+            &(&self.targets(name, &entry.agents) - &self.targets(name, &staying)),
         )?;
         if staying.is_empty() {
             self.lock.skills.remove(name);
@@ -238,14 +238,14 @@ impl Installer {
             .collect::<Vec<_>>()
         {
             let name = target.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if let Err(failure) = self.remove_folders(&name, [target.clone()].into()) {
+            if let Err(failure) = self.remove_folders(&name, &[target.clone()].into()) {
                 failure.warn();
                 self.receipts.remove(&target);
             }
         }
     }
 
-    fn remove_folders(&mut self, name: &str, targets: BTreeSet<PathBuf>) -> Result<(), Failure> {
+    fn remove_folders(&mut self, name: &str, targets: &BTreeSet<PathBuf>) -> Result<(), Failure> {
         let present: Vec<_> = targets
             .iter()
             .filter_map(|target| Some((target, fingerprint::of_folder(target)?)))

@@ -248,7 +248,9 @@ impl Fetcher {
                 )));
             }
             let zip = web::read_body(
-                client.download(&format!("/v1/skills/{id}/versions/{version}/content")).await?,
+                client
+                    .download(&format!("/.well-known/agent-skills/{id}/{version}/skill.zip"))
+                    .await?,
             )
             .await?;
             Ok(Offer {
@@ -271,7 +273,7 @@ fn gather(folder: &Path, root: &Path, revision: Option<&str>, wanted: &Wanted) -
         report_skipped(&Skipped {
             path: if boundary.is_some() { inner(path).into() } else { path.to_owned() },
             error,
-        })
+        });
     };
     found.skipped.into_iter().for_each(|Skipped { path, error }| report(&path, error));
     let skills = found.skills.into_iter().filter(|skill| {

@@ -47,7 +47,7 @@ impl<S: Send + Sync> FromRequest<S> for SkillUpload {
                     upload.files.push(UploadedFile { name, contents: field.bytes().await?.into() });
                 }
                 "scope" => {
-                    upload.scope = crate::error::parse("scope", &field_text(field).await?.into())?
+                    upload.scope = crate::error::parse("scope", &field_text(field).await?.into())?;
                 }
                 "display_name" => upload.display_name = Some(field_text(field).await?),
                 "display_title" => upload.display_title = Some(field_text(field).await?),

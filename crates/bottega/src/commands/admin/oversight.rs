@@ -49,7 +49,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct Subject {
-    /// A digest, or SKILL_ID or SKILL_ID@VERSION
+    /// A digest, or `SKILL_ID` or `SKILL_ID@VERSION`
     version: String,
     /// Why, for the audit log
     #[arg(long)]
@@ -78,10 +78,10 @@ impl Admin {
             Command::Allow(subject) => self.rule(subject, Ruling::Allowed).await?,
             Command::Revoke(subject) => self.rule(subject, Ruling::Revoked).await?,
             Command::Publish { skill_id } => {
-                store.skill_set_scope(operator, &skill_id, Scope::Organization).await?
+                store.skill_set_scope(operator, &skill_id, Scope::Organization).await?;
             }
             Command::Unpublish { skill_id } => {
-                store.skill_set_scope(operator, &skill_id, Scope::Workspace).await?
+                store.skill_set_scope(operator, &skill_id, Scope::Workspace).await?;
             }
             Command::Usage { unused } => self.usage(unused).await?,
             Command::Audit { limit, kinds, since } => {

@@ -69,9 +69,8 @@ pub(super) fn read(skill: &Bundle) -> Result<Vec<Case>, Failure> {
         if case.assertions.is_empty() && case.should_trigger() {
             case.assertions.extend(case.expected_output.clone().map(Assertion::Words));
         }
-        case.files
-            .iter_mut()
-            .for_each(|path| *path = path.replace('\\', "/").trim_start_matches("./").to_owned());
+        let tidy = |path: &String| path.replace('\\', "/").trim_start_matches("./").to_owned();
+        case.files = case.files.iter().map(tidy).collect();
         if let Some(missing) = case.files.iter().find(|path| skill.file(path).is_none()) {
             return Err(Failure::input(format_args!(
                 "case {}: the skill has no file {missing}",

@@ -101,7 +101,9 @@ impl Display {
             .map(|skill| skill.name.clone())
             .collect();
         self.shows_output = verb == "Running" && read.is_empty();
-        read.iter().for_each(|name| self.skill(name));
+        for name in &read {
+            self.skill(name);
+        }
         terminal::step(verb, excerpt(subject));
         self.wait(verb);
     }

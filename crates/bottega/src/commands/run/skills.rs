@@ -29,7 +29,7 @@ pub(crate) async fn gather(named: &[PathBuf], gate: &mut Gate) -> Result<Vec<Nam
             path.components().count() == 1 && !path.starts_with(".") && !path.starts_with("..");
         match Inventory::of(std::slice::from_ref(path)) {
             found if is_name && !found.as_ref().is_ok_and(|found| found.paths().is_ok()) => {
-                skills.push(by_name(path, gate).await?)
+                skills.push(by_name(path, gate).await?);
             }
             found => skills.extend(at_path(path, found?, gate).await?),
         }
