@@ -16,7 +16,7 @@ use crate::fields::Fields;
 use crate::{Error, Server};
 
 /// The attached skills of one session, over all its agents.
-const MAX_SKILLS: usize = 500;
+pub(crate) const MAX_SKILLS: usize = 500;
 
 pub(crate) fn check_skill_count(count: usize) -> Result<(), Error> {
     if count > MAX_SKILLS {

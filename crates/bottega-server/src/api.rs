@@ -3,6 +3,7 @@
 mod agents;
 mod auth;
 mod catalog;
+mod console;
 mod distribution;
 mod environments;
 mod error;
@@ -81,7 +82,8 @@ pub(crate) fn router(server: Arc<Server>) -> Router {
 
     let metrics = Arc::new(metrics::Metrics::default());
     let shown = metrics.clone();
-    api.route("/healthz", get(async || Json(json!({"status": "ok"}))))
+    api.merge(console::routes(&server))
+        .route("/healthz", get(async || Json(json!({"status": "ok"}))))
         .route("/openapi.json", get(async move || Json(description)))
         .route(
             "/metrics",

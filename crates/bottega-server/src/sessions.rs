@@ -12,6 +12,7 @@ mod batch;
 mod checkouts;
 mod compaction;
 mod delegation;
+mod disclosure;
 mod input;
 mod kind;
 mod lifecycle;
@@ -35,6 +36,7 @@ use std::time::Duration;
 
 use bottega_store::{Actor, Session};
 
+pub(crate) use disclosure::Disclosure;
 pub(crate) use setup::show;
 pub(crate) use state::Status;
 pub(crate) use stream::{Previews, show_event};

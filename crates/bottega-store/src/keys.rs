@@ -78,7 +78,7 @@ pub fn generate_key() -> String {
     format!("sk-bottega-{}", Alphanumeric.sample_string(&mut rand::rng(), 40))
 }
 
-fn hash(key: &str) -> String {
+pub(crate) fn hash(key: &str) -> String {
     hex::encode(Sha256::digest(key))
 }
 
@@ -90,8 +90,9 @@ impl Store {
         purpose: Purpose,
         origin: Origin,
     ) -> Result<Option<Bearer>, Error> {
+        // A cookie stands for the key that it was traded for, which is its owner.
         let select = query!(
-            "SELECT k.id, k.user_id, k.workspace_id, w.organization_id, k.role, COALESCE(u.role, k.role), k.requests_per_minute
+            "SELECT CASE WHEN k.purpose = 'console' THEN k.owner_id ELSE k.id END, k.user_id, k.workspace_id, w.organization_id, k.role, COALESCE(u.role, k.role), k.requests_per_minute
              FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id LEFT JOIN users u ON u.id = k.user_id
              WHERE k.hash = ? AND k.purpose = ? AND k.revoked_at IS NULL AND u.disabled_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?)",
             hash(key),
@@ -262,6 +263,8 @@ impl Transaction {
         if !self.exists(update).await? {
             return Err(Error::not_found("live key", id));
         }
+        self.run(query!("DELETE FROM api_keys WHERE purpose = 'console' AND owner_id = ?", id))
+            .await?;
         self.audit(actor, "platform_api_key_revoked", json!({"api_key_id": id})).await
     }
 }

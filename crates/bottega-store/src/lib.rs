@@ -11,6 +11,7 @@ mod backup;
 mod blobs;
 mod built_in;
 mod catalog;
+mod console;
 mod containers;
 mod database;
 mod environments;

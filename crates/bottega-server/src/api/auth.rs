@@ -10,13 +10,14 @@ use axum::response::Response;
 use bottega_store::{Actor, Origin, Purpose};
 
 use super::App;
+use super::console::cookie;
 use super::error::set_header;
 use super::extract::header;
 use crate::{Error, Server};
 
 const MAX_USER_AGENT_BYTES: usize = 256;
 
-/// Gives the request its [`Actor`], by the key in its headers, or refuses it.
+/// Gives the request its [`Actor`], by the key in its headers or the console's cookie, or refuses it.
 pub(super) async fn authenticate(
     State(server): App,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -28,10 +29,19 @@ pub(super) async fn authenticate(
     let bearer =
         bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key);
     let key = header(headers, "x-api-key").filter(|key| !key.is_empty()).or(bearer);
-    let key = key.ok_or(Error::Unauthenticated(
-        "send an API key as `x-api-key` or `Authorization: Bearer`",
-    ))?;
-    let actor = server.identify(key, Purpose::Api, origin(peer, headers)).await?;
+    let (key, purpose) = match (key, cookie::find(headers)) {
+        (Some(key), _) => (key, Purpose::Api),
+        (None, Some(cookie)) => {
+            cookie::require_own_page(request.method(), headers)?;
+            (cookie, Purpose::Console)
+        }
+        (None, None) => {
+            return Err(Error::Unauthenticated(
+                "send an API key as `x-api-key` or `Authorization: Bearer`",
+            ));
+        }
+    };
+    let actor = server.identify(key, purpose, origin(peer, headers)).await?;
     if let Some(wanted) =
         header(headers, "anthropic-workspace-id").filter(|id| *id != actor.workspace_id())
     {
@@ -39,6 +49,9 @@ pub(super) async fn authenticate(
     }
     request.extensions_mut().insert(actor.clone());
     let mut response = next.run(request).await;
+    if purpose == Purpose::Console {
+        cookie::confine(&mut response);
+    }
     set_header(&mut response, "anthropic-organization-id", actor.organization_id());
     set_header(&mut response, "anthropic-workspace-id", actor.workspace_id());
     Ok(response)

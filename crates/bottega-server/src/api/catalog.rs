@@ -21,7 +21,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(describe_skill, adjust_skill))
 }
 
-fn show(CatalogEntry { version, scope, verdict, .. }: &CatalogEntry) -> Value {
+pub(super) fn show(CatalogEntry { version, scope, verdict, .. }: &CatalogEntry) -> Value {
     json!({
         "skill_id": version.skill_id,
         "name": version.name,

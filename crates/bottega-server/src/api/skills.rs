@@ -1,7 +1,7 @@
 //! `/v1/skills`
 
 mod shapes;
-mod upload;
+pub(super) mod upload;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::response::Response;

@@ -134,14 +134,7 @@ impl Live {
             .await?;
         let attached = versions.iter().map(|version| version.digest).collect();
         versions.retain(|version| !barred.contains(&version.digest));
-        let is_in_the_way =
-            |path: &str| path == WORKING_FOLDER || std::path::Path::new(path).starts_with(SKILLS);
-        let skills_folder =
-            if repositories.iter().any(|repository| is_in_the_way(&repository.mount_path)) {
-                SKILLS_ELSEWHERE
-            } else {
-                SKILLS
-            };
+        let skills_folder = skills_folder(repositories.iter().copied());
         let unpacked =
             if versions.is_empty() { None } else { Some(server.skill_folder(&versions).await?) };
         spec.mounts
@@ -196,5 +189,18 @@ impl Live {
             }
         }
         Ok(())
+    }
+}
+
+/// Where attached skills are mounted, which is out of the way of every repository.
+pub(super) fn skills_folder<'a>(
+    mut repositories: impl Iterator<Item = &'a Resource>,
+) -> &'static str {
+    let is_in_the_way =
+        |path: &str| path == WORKING_FOLDER || std::path::Path::new(path).starts_with(SKILLS);
+    if repositories.any(|repository| is_in_the_way(&repository.mount_path)) {
+        SKILLS_ELSEWHERE
+    } else {
+        SKILLS
     }
 }

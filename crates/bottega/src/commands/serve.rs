@@ -1,5 +1,6 @@
 //! `bottega serve`
 
+use std::io::IsTerminal;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -54,6 +55,7 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     let machine = config.machine.clone();
     let server = Server::open(config).await?;
     let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));
+    let console = console(server.store(), key.is_none(), &local_url(address)).await?;
     let key = bootstrap(server.store(), key, &local_url(address)).await?;
 
     terminal::say(format_args!(
@@ -62,6 +64,7 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     ));
     terminal::step("Data", folder.display());
     terminal::step("Model", model);
+    terminal::step("Console", console);
     terminal::step("Key", key);
     if !address.ip().is_loopback() {
         terminal::warn(
@@ -82,6 +85,18 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     });
     server.serve(listener, stop).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The way into the console. A link is as good as a key, so a log gets one only beside the first key.
+async fn console(store: &Store, generates_key: bool, url: &str) -> Result<String, Failure> {
+    let operator = store.operator(Workspace::DEFAULT).await?;
+    let shows_key = generates_key && !store.key_has_bootstrap(&operator).await?;
+    Ok(if shows_key || std::io::stderr().is_terminal() {
+        let path = store.console_link(&operator, None).await?;
+        format!("{url}{path} {}", styled("(signs in once)").dim())
+    } else {
+        format!("{url}/ (`bottega admin sign-in` prints a link)")
+    })
 }
 
 /// Sees that there is a first key, and says where it is to be found.

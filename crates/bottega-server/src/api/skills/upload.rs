@@ -9,10 +9,10 @@ use crate::api::extract::{Form, announced_length, field_text};
 use crate::error::invalid;
 
 /// The largest zip, or the most loose files with a header each.
-pub(super) const MAX_UPLOAD_BYTES: usize = MAX_ZIP_BYTES + (1 << 20);
+pub(in crate::api) const MAX_UPLOAD_BYTES: usize = MAX_ZIP_BYTES + (1 << 20);
 
 #[derive(Default, ToSchema)]
-pub(super) struct SkillUpload {
+pub(in crate::api) struct SkillUpload {
     /// One zip, or a part for each file with its path as the part's filename.
     #[schema(rename = "files[]", value_type = Vec<String>, format = Binary)]
     pub files: Vec<UploadedFile>,

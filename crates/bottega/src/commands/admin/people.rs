@@ -26,6 +26,11 @@ pub(super) enum Command {
     /// Addresses that serve a workspace's skills, read-only, to installers that send no key
     #[command(subcommand)]
     Links(Links),
+    /// Print a link that signs in to the console, once and within 15 minutes
+    SignIn {
+        /// The person to sign in [default: an admin named `admin`, made if need be]
+        user: Option<String>,
+    },
 }
 
 #[derive(Subcommand)]
@@ -162,6 +167,10 @@ impl Admin {
                     .await?;
                 let url = format!("{}/links/{token}", self.address()?);
                 self.show(&json!({"id": created.id, "url": url}), &url);
+            }
+            Command::SignIn { user } => {
+                let url = self.address()? + &store.console_link(operator, user.as_deref()).await?;
+                self.show(&json!({"url": url}), &url);
             }
             Command::Keys(Keys::Revoke { id }) | Command::Links(Links::Revoke { id }) => {
                 store.key_revoke(operator, &id).await?;
