@@ -160,6 +160,9 @@ def test_a_key_signs_in_until_the_person_signs_out(server, visit):
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Strict")
     assert KEY not in cookie["value"]
     console.inspect("skills-first")
+    console.follow("xlsx")
+    console.expect_title("xlsx")
+    console.inspect("skill-built-in")
     for section, advice in [
         ("Sessions", "No sessions yet"),
         ("Agents", "No agents yet"),

@@ -24,7 +24,14 @@ export async function skillsPage({ query, signal }) {
   async function load(offset) {
     const wanted = { ...Object.fromEntries(new FormData(filters)), offset };
     latest = wanted;
-    const { data, total, page_size } = await get(`${CONSOLE}/skills`, wanted);
+    // The first search after a start waits for the index.
+    const slow = setTimeout(
+      () => latest === wanted && fill(summary, h("span.working", "Searching")),
+      300,
+    );
+    const { data, total, page_size } = await get(`${CONSOLE}/skills`, wanted).finally(() =>
+      clearTimeout(slow),
+    );
     if (latest !== wanted || signal.aborted) return;
     remember(wanted);
     const range = `${number(offset + 1)}–${number(offset + data.length)} of `;

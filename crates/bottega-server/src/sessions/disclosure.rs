@@ -98,7 +98,7 @@ impl Disclosure {
                 }
                 kind::TOOL_RESULT => match calls.remove(text_of(&fields["tool_use_id"])) {
                     Some(call) if call.name == SEARCH_TOOL => {
-                        self.skills.metadata += tokens_in(fields)
+                        self.skills.metadata += tokens_in(fields);
                     }
                     Some(call) => self.add_result(&call, &watch.observe(&call, present), fields),
                     None => self.conversation += tokens_in(fields),
