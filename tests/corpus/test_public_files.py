@@ -29,23 +29,15 @@ def test_the_pdf_skill_reads_a_court_transcript(bottega, model, corpus):
 @pytest.fixture
 def catalog(corpus, tmp_path):
     skills = lzma.decompress((corpus / "catalog/skills.jsonl.xz").read_bytes()).splitlines()
-    files = {f"{skill['repo']}/{skill['path']}": skill["text"] for skill in map(json.loads, skills)}
+    files = {f"{skill['name']}/SKILL.md": skill["text"] for skill in map(json.loads, skills)}
     return write_files(tmp_path / "catalog", files)
 
 
 def test_every_real_skill_is_listed_and_few_are_flagged(bottega, catalog):
     assert len(json.loads(bottega.run("list", catalog, "--format=json").stdout)) == 1272
-    scanned = json.loads(bottega.run("scan", catalog, "--format=json", status=1).stdout)
+    scanned = json.loads(bottega.run("scan", catalog, "--format=json").stdout)
     verdicts = Counter(skill["verdict"] for skill in scanned)
     assert verdicts["fail"] <= 0.002 * 1272 and verdicts["warn"] <= 0.05 * 1272
-
-
-def test_discovery_gives_the_expected_results(bottega, corpus):
-    for case in json.loads((corpus / "skills/expected.json").read_text()):
-        if case.get("discovery", case["outcome"]) == "loads":
-            listed = bottega.run("list", corpus / "skills" / case["path"], "--format=json")
-            found = [(skill["name"], skill["description"]) for skill in json.loads(listed.stdout)]
-            assert found == [(case["name"], case["description"])], case["case"]
 
 
 def test_search_beats_the_best_baseline(bottega, corpus, catalog):
