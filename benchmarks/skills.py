@@ -4,6 +4,7 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import skills_ref  # type: ignore[import-not-found]
@@ -43,7 +44,7 @@ def compare(shared: Path, count: int, rounds: int) -> None:
             assert printed or count == 1, command
             return seconds
 
-        trials = {
+        trials: dict[str, Callable[[], tuple[float, float]]] = {
             "check": lambda: (cpu(PROGRAM, "check", tree), cpu(PEERS / "agnix", tree)),
             "prompt": lambda: (
                 cpu(PROGRAM, "prompt", *folders),

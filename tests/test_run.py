@@ -138,7 +138,7 @@ def test_a_key_goes_only_where_its_owner_sent_it(bottega, model):
 
 
 def test_doctor_says_what_is_missing_and_how_to_get_it(bottega, tmp_path):
-    assert bottega.run("doctor").stdout.count("✓") == 3
+    assert bottega.run("doctor").stdout.count("✓") == 4
     bottega.configure('bubblewrap = "/nonexistent"')
     assert "install bubblewrap" in bottega.run("run", "Go.", status=2).stderr
     bare = {"PATH": "/nonexistent", "XDG_CACHE_HOME": tmp_path / "cache"}
