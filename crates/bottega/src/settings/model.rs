@@ -24,7 +24,7 @@ pub(crate) struct ModelOptions {
     /// The model service's key
     #[arg(long, env = "BOTTEGA_MODEL_KEY", value_name = "KEY", hide_env_values = true)]
     model_key: Option<String>,
-    /// What the service speaks: anthropic or openai [default: anthropic]
+    /// What the service speaks: anthropic or openai [default: anthropic, and openai for the local model]
     #[arg(long, env = "BOTTEGA_MODEL_API", value_name = "API")]
     model_api: Option<String>,
     /// Use the simpler prompt that a model of a few billion parameters needs
@@ -52,20 +52,21 @@ impl ModelOptions {
         let api = given(self.model_api.as_ref()).map(|api| api.parse::<Api>()).transpose();
         let api =
             api.map_err(|error| Failure::input(format_args!("BOTTEGA_MODEL_API: {error}")))?;
-        let api = api.or(file.model_api).unwrap_or_default();
+        let api = api.or(file.model_api);
         let mut local = None;
         let default = match address_and_key(
             (self.model_url.as_ref(), self.model_key.as_ref()),
             (file.model_url.as_ref(), file.model_key.as_ref()),
         ) {
+            // Through llama.cpp's Messages API, a small model may never end its turn.
             (None, None) => DefaultService::Local(Arc::new(
-                local.insert(self.local(file, api, patience)?).clone(),
+                local.insert(self.local(file, api.unwrap_or(Api::OpenAi), patience)?).clone(),
             )),
             (url, key) => DefaultService::Remote(service(
                 "BOTTEGA_MODEL_URL",
                 url.as_deref(),
                 key,
-                api,
+                api.unwrap_or_default(),
                 self.small_model || file.small_model,
             )?),
         };
