@@ -65,18 +65,31 @@ python_environment() {
     echo "$folder"
 }
 
+# Prints the path of a program from conda-forge. Takes its name, its package and the package's folder.
+from_conda_forge() {
+    local folder=$BUILD_CACHE/$3
+    if [[ ! -x $folder/bin/$1 ]]; then
+        has micromamba || fail "install $2, or micromamba, then run this again"
+        say "Installing $2 from conda-forge"
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$2" >&2 || return
+    fi
+    echo "$folder/bin/$1"
+}
+
 # Prints the path of Node 22 or later, which the `skills` installer needs and Debian 12 lacks.
 newer_node() {
-    local folder=$BUILD_CACHE/node-22
     if (($(node -p 'parseInt(process.versions.node)') >= 22)); then
         command -v node
-        return
-    elif [[ ! -x $folder/bin/node ]]; then
-        has micromamba || fail "install Node 22 or later, or micromamba, then run this again"
-        say "Installing Node 22 from conda-forge"
-        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge nodejs=22 >&2 || return
+    else
+        from_conda_forge node nodejs=22 node-22
     fi
-    echo "$folder/bin/node"
+}
+
+# The database and the S3 server that tests of several nodes start.
+need_shared_stores() {
+    need postgresql 'compgen -G "/usr/lib/postgresql/*/bin/initdb" || has initdb'
+    SEAWEEDFS=$(command -v weed || from_conda_forge weed seaweedfs seaweedfs)
+    export SEAWEEDFS
 }
 
 need_typescript_packages() {

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from support.backends import Postgres, SeaweedFs, shared_stores
 from support.model import ScriptedModel
 from support.program import Program
 from support.servers import GitHost
@@ -13,6 +14,21 @@ for name in list(os.environ):
 
 def pytest_addoption(parser):
     parser.addoption("--shared", help="the folder that holds corpus/, for tests/corpus")
+    parser.addoption(
+        "--on-shared-stores", action="store_true", help="use PostgreSQL and S3 throughout"
+    )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with SeaweedFs() as service:
+        yield service
 
 
 @pytest.fixture
@@ -25,8 +41,10 @@ def model():
 
 
 @pytest.fixture
-def bottega(tmp_path, model):
+def bottega(request, tmp_path, model):
     program = Program(tmp_path, model)
+    if request.config.getoption("--on-shared-stores"):
+        program.environment |= shared_stores(*map(request.getfixturevalue, ("postgres", "s3")))
     yield program
     for server in program.servers:
         server.kill()
@@ -36,6 +54,13 @@ def bottega(tmp_path, model):
 @pytest.fixture
 def server(bottega):
     return bottega.serve()
+
+
+@pytest.fixture
+def cluster(bottega, postgres, s3):
+    """The program, set up so that each `node()` joins the others."""
+    bottega.environment |= shared_stores(postgres, s3)
+    return bottega
 
 
 @pytest.fixture

@@ -2,11 +2,13 @@
 
 A step of the script is a list of content blocks, or a dict with any of:
 `content`, `stop_reason`, `usage`; `status`, `headers` and `error`, for a refusal; `break_after`, to
-drop the connection after that many events; `hold`, to wait for `release()` first; and `when`, text
+drop the connection after that many events; `stall_after`, to wait for `release()` after that many;
+`hold`, to wait for it first; and `when`, text
 that the system prompt must have for the step to be taken.
 """
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -51,6 +53,15 @@ def system_of(request):
     return words({"content": request.get("system")})
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 2048
+
+    def handle_error(self, *arguments):
+        # A node that was killed hangs up.
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(*arguments)
+
+
 class ScriptedModel:
     def __init__(self):
         self.steps = []
@@ -60,7 +71,7 @@ class ScriptedModel:
         self.holding = threading.Event()
         self.released = threading.Event()
         self.lock = threading.Lock()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = Server(("127.0.0.1", 0), Handler)
         self.server.model = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
@@ -77,6 +88,10 @@ class ScriptedModel:
         self.release()
         self.server.shutdown()
         self.server.server_close()
+
+    def askers(self):
+        """The key of each request, which for a node is its name."""
+        return [headers["x-api-key"] for headers in self.headers]
 
     def heard(self, index=-1):
         """One whole request, as text to search."""
@@ -152,7 +167,11 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in events[: step.get("break_after")]:
+        for number, event in enumerate(events[: step.get("break_after")]):
+            if number == step.get("stall_after"):
+                self.wfile.flush()
+                model.holding.set()
+                model.released.wait()
             self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
 
     def send_json(self, body, status=200, headers=None):

@@ -81,16 +81,25 @@ class Program:
         self.servers.append(Server(self, environment))
         return self.servers[-1]
 
+    def node(self, **environment):
+        """A server with a data folder of its own, whose requests the model can tell from others'."""
+        name = f"node-{len(self.servers)}"
+        own = {"BOTTEGA_DATA_DIR": self.home / name, "BOTTEGA_MODEL_KEY": name}
+        return self.serve(**own | environment)
+
 
 class Server:
     def __init__(self, program, environment):
+        self.name = environment.get("BOTTEGA_MODEL_KEY")
+        self.data = environment.get("BOTTEGA_DATA_DIR", program.data)
         self.log_path = program.home / f"serve-{len(program.servers)}.log"
         with self.log_path.open("w") as log:
             arguments = ("serve", "--listen", "127.0.0.1:0")
             self.process = program.start(*arguments, environment=environment, stderr=log)
-        eventually(lambda: " Key " in self.log() or self.process.poll() is not None)
+        ready = re.compile(r'listening on http://(\S+).* Key |"address":"(.+?)"', re.DOTALL)
+        eventually(lambda: ready.search(self.log()) or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
-        self.url = re.search(r"listening on (\S+)", self.log())[1]
+        self.url = "http://" + "".join(ready.search(self.log()).groups(""))
         self.http = self.http_as(KEY)
         self.sdk = self.sdk_as(KEY)
 
@@ -111,6 +120,9 @@ class Server:
 
     def log(self):
         return self.log_path.read_text()
+
+    def metric(self, name):
+        return float(re.search(rf"^bottega_{name} (\S+)", self.http.get("/metrics").text, re.M)[1])
 
     def descendants(self, process=None):
         """The folder in /proc of each process that the server has started."""

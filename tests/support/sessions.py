@@ -1,5 +1,7 @@
 """Agents and sessions, driven through the official SDK."""
 
+import copy
+
 from support.model import call, text
 from support.program import eventually, ok
 
@@ -105,7 +107,14 @@ class Session:
         eventually(lambda: self.status() == "idle")
 
     def folder(self, bottega):
-        return bottega.data / "sessions" / self.id
+        scratch = bottega.data.glob(f"scratch/{self.id}*")
+        return next(scratch, bottega.data / "sessions" / self.id)
+
+    def via(self, server):
+        """The same session, reached through another node."""
+        other = copy.copy(self)
+        other.server = server
+        return other
 
     def files(self):
         """The content of each output, by its name."""

@@ -8,7 +8,7 @@ mod request;
 mod response;
 mod routing;
 
-pub use client::{Api, Listener, Model, Service};
+pub use client::{Api, DEFAULT_SILENCE, Listener, Model, Service};
 pub use error::ModelError;
 pub use request::Request;
 pub use response::{Accumulator, Response, Usage, block_events};

@@ -83,8 +83,14 @@ impl Running {
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
-        let service = Service::new(url, Some(key.into()), options.api, true)
-            .map_err(|error| other(&error))?;
+        let service = Service::new(
+            url,
+            Some(key.into()),
+            options.api,
+            true,
+            bottega_agent::model::DEFAULT_SILENCE,
+        )
+        .map_err(|error| other(&error))?;
         Ok(Self { child, model: Model::new(Arc::new(service), &weights.name) })
     }
 

@@ -36,6 +36,8 @@ mod variables;
 pub use egress::{Egress, HostPattern, Hosts, InvalidPattern, PrivateException, Refusal};
 pub use error::{Error, FileFault, Obstacle};
 pub use file_entry::FileEntry;
+#[cfg(unix)]
+pub use folder::Layers;
 pub use folder::SharedFolder;
 pub use host::Host;
 pub use limits::Limits;

@@ -10,8 +10,8 @@ mod error;
 mod extract;
 mod files;
 mod messages;
-mod metrics;
 mod models;
+mod monitoring;
 mod oversight;
 mod paging;
 mod sessions;
@@ -21,10 +21,10 @@ mod sse;
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::http::{Method, Uri, header};
+use axum::http::{Method, Uri};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
-use serde_json::json;
+
 use utoipa::OpenApi;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
@@ -80,19 +80,13 @@ pub(crate) fn router(server: Arc<Server>) -> Router {
     );
     let description = Arc::new(description);
 
-    let metrics = Arc::new(metrics::Metrics::default());
-    let shown = metrics.clone();
     api.merge(console::routes(&server))
-        .route("/healthz", get(async || Json(json!({"status": "ok"}))))
+        .merge(monitoring::routes())
         .route("/openapi.json", get(async move || Json(description)))
-        .route(
-            "/metrics",
-            get(async move || ([(header::CONTENT_TYPE, metrics::MEDIA_TYPE)], shown.render())),
-        )
         .fallback(no_such_route)
         .method_not_allowed_fallback(error::wrong_method)
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
-        .layer(middleware::from_fn_with_state(metrics, metrics::observe))
+        .layer(middleware::from_fn_with_state(server.clone(), monitoring::observe))
         .layer(middleware::from_fn(error::identify_request))
         .with_state(server)
 }

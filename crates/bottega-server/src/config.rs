@@ -47,6 +47,16 @@ pub struct Limits {
     pub idle_seconds: u64,
     /// The bytes of all files and skills.
     pub storage_bytes: u64,
+    /// The turns that one node runs at once, and the unused sandboxes of sessions that it keeps.
+    pub turns: usize,
+    /// The turns that may wait for those, before more are refused.
+    pub queued_turns: usize,
+    /// How long a Messages request waits in that line.
+    pub queue_seconds: u64,
+    /// How long a node that is told to stop lets the steps and requests under way go on.
+    pub drain_seconds: u64,
+    /// How long a model service may send nothing.
+    pub model_silence_seconds: u64,
 }
 
 impl Default for Limits {
@@ -60,6 +70,11 @@ impl Default for Limits {
             container_seconds: 30 * 24 * 3600,
             idle_seconds: 300,
             storage_bytes: Store::DEFAULT_QUOTA,
+            turns: 1024,
+            queued_turns: 1024,
+            queue_seconds: 30,
+            drain_seconds: 25,
+            model_silence_seconds: bottega_agent::model::DEFAULT_SILENCE.as_secs(),
         }
     }
 }

@@ -1,28 +1,36 @@
-//! The containers of the Messages API: a row, a folder, and for a while a sandbox.
+//! The containers of the Messages API: a row, a home, and for a while a sandbox.
 
 use std::collections::HashMap;
-use std::io;
-use std::path::PathBuf;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bottega_agent::tools::code_execution;
-use bottega_sandbox::SharedFolder;
+
 use bottega_skill::Digest;
 use bottega_store::{
     Actor, Container, ContainerContents, SkillVersion, Time, VersionChoice, new_id,
 };
 use tokio::sync::OwnedMutexGuard;
 
-use crate::error::blocking;
+use crate::cluster::{BEAT, Term};
+use crate::home::{Home, lasting_path, remove_sandbox_folder};
 use crate::skills::SkillReference;
 use crate::{Error, Server, free_name};
 
 /// Most containers are used once, so only this many of the most recent keep their processes.
 const MAX_IDLE: usize = 128;
 
-/// A container that is open, and the digests of its skills.
-type Open = (Arc<code_execution::Container>, Vec<Digest>);
+/// How often a request asks whether another node has finished with its container.
+const POLL: Duration = Duration::from_millis(25);
+
+/// A container that this node has used. Another may have used it since.
+struct Open {
+    container: Arc<code_execution::Container>,
+    home: Arc<Home>,
+    skills: Vec<Digest>,
+}
+
 type Slot = Arc<tokio::sync::Mutex<Option<Open>>>;
 
 /// The containers in use or recently used. A request holds its container's slot, so requests queue.
@@ -54,7 +62,7 @@ impl Containers {
         let holds = |slot: &Slot| {
             slot.try_lock().is_ok_and(|open| {
                 open.as_ref()
-                    .is_some_and(|(_, own)| own.iter().any(|digest| digests.contains(digest)))
+                    .is_some_and(|open| open.skills.iter().any(|digest| digests.contains(digest)))
             })
         };
         self.slots().retain(|_, (slot, _)| Arc::strong_count(slot) > 1 || !holds(slot));
@@ -93,7 +101,63 @@ pub(crate) struct Plan {
 pub(crate) struct Lease {
     pub plan: Plan,
     pub container: Arc<code_execution::Container>,
-    _slot: OwnedMutexGuard<Option<Open>>,
+    home: Arc<Home>,
+    turn: Turn,
+}
+
+impl Lease {
+    pub(crate) fn term(&self) -> &Term {
+        &self.turn.term
+    }
+}
+
+/// A request's turn at a container: on this node by its slot, and among nodes by a hold.
+struct Turn {
+    server: Arc<Server>,
+    term: Arc<Term>,
+    id: String,
+    /// None once it has been given up.
+    slot: Option<OwnedMutexGuard<Option<Open>>>,
+}
+
+impl Turn {
+    async fn wait(server: &Arc<Server>, id: &str) -> Result<Self, Error> {
+        let (slot, term) =
+            (server.containers.slot(id).lock_owned().await, server.live_term().await?);
+        let turn = Self { server: server.clone(), term, id: id.into(), slot: Some(slot) };
+        while server.store.has_bucket() && !server.store.hold_take(&turn.term.node, id).await? {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(turn)
+    }
+
+    fn open(&self) -> Option<&Open> {
+        self.slot.as_deref()?.as_ref()
+    }
+
+    fn keep(&mut self, open: Open) {
+        if let Some(slot) = &mut self.slot {
+            **slot = Some(open);
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let (server, term, id) =
+            (self.server.clone(), self.term.clone(), std::mem::take(&mut self.id));
+        if let Some(slot) = self.slot.take().filter(|_| server.store.has_bucket()) {
+            tokio::spawn(async move {
+                while !term.ended.is_cancelled()
+                    && server.store.hold_release(&term.node, &id).await.is_err()
+                {
+                    tokio::time::sleep(BEAT).await;
+                }
+                // Only now, or this would release the hold of the node's next request.
+                drop(slot);
+            });
+        }
+    }
 }
 
 impl Server {
@@ -101,6 +165,7 @@ impl Server {
         &self,
         actor: &Actor,
         wanted: &Wanted,
+        home: Option<&Home>,
     ) -> Result<Plan, Error> {
         let stored = match &wanted.id {
             Some(id) => Some(self.store.container_get(actor, id).await?),
@@ -122,7 +187,7 @@ impl Server {
             skills.iter().map(|version| (version.skill_id.clone(), version.id.clone())).collect();
 
         let (mut new_uploads, workspace) =
-            (Vec::new(), self.container_folder(&record.id).join("workspace"));
+            (Vec::new(), home.map(|home| home.path().join("workspace")));
         let uploads = &mut record.contents.uploads;
         for id in &wanted.uploads {
             if !uploads.contains_key(id) {
@@ -130,7 +195,9 @@ impl Server {
                 file.content()?;
                 let is_taken = |name: &str| {
                     uploads.values().any(|taken| taken == name)
-                        || workspace.join(name).symlink_metadata().is_ok()
+                        || workspace
+                            .as_ref()
+                            .is_some_and(|folder| folder.join(name).symlink_metadata().is_ok())
                 };
                 uploads.insert(id.clone(), free_name(&file.filename, is_taken));
                 new_uploads.push(file);
@@ -141,54 +208,73 @@ impl Server {
 
     /// Waits for the container to be free, then brings it into the state that is wanted.
     pub(crate) async fn lease_container(
-        &self,
+        self: &Arc<Self>,
         actor: &Actor,
         wanted: &Wanted,
     ) -> Result<Lease, Error> {
-        let mut held = None;
-        if let Some(id) = &wanted.id {
+        let (new, id);
+        if let Some(wanted) = &wanted.id {
             // Checked first, so that nobody queues on another workspace's container.
-            self.store.container_get(actor, id).await?;
-            held = Some(self.containers.slot(id).lock_owned().await);
+            (new, id) = (None, self.store.container_get(actor, wanted).await?.id);
+        } else {
+            let plan = self.plan_container(actor, wanted, None).await?;
+            // The row comes first, since a home without one would never be swept.
+            self.store.container_save(actor, &plan.record).await?;
+            (id, new) = (plan.record.id.clone(), Some(Plan { is_changed: false, ..plan }));
         }
-        let plan = self.plan_container(actor, wanted).await?;
-        let mut slot = match held {
-            Some(slot) => slot,
-            None => self.containers.slot(&plan.record.id).lock_owned().await,
+        let mut turn = Turn::wait(self, &id).await?;
+        let (home, running) = match turn.open() {
+            Some(open) if open.home.is_current(&self.store).await? => {
+                (open.home.clone(), Some(open.container.clone()))
+            }
+            _ => (Arc::new(self.open_home(&id).await?), None),
+        };
+        let plan = match new {
+            Some(plan) => plan,
+            None => self.plan_container(actor, wanted, Some(&home)).await?,
         };
         let skills = self.skill_folder(&plan.skills).await?;
-        if wanted.id.is_none() {
-            // The row comes first, since a folder without one would never be swept.
-            self.store.container_save(actor, &plan.record).await?;
-        }
-        let container = if let Some((container, _)) =
-            slot.take().filter(|(container, _)| container.has_skills(&skills))
-        {
-            container
-        } else {
-            let folder = self.container_folder(&plan.record.id);
-            Arc::new(code_execution::Container::open(self.machine.clone(), &folder, skills)?)
+        let container = match running.filter(|container| container.has_skills(&skills)) {
+            Some(container) => container,
+            None => Arc::new(code_execution::Container::open(
+                self.machine.clone(),
+                home.path(),
+                skills,
+            )?),
         };
-        *slot =
-            Some((container.clone(), plan.skills.iter().map(|version| version.digest).collect()));
-        for file in &plan.new_uploads {
-            self.copy_into(file, container.workspace(), &plan.record.contents.uploads[&file.id])
+        let skills = plan.skills.iter().map(|version| version.digest).collect();
+        turn.keep(Open { container: container.clone(), home: home.clone(), skills });
+        let lease = Lease { plan, container, home, turn };
+        let Plan { record, new_uploads, is_changed, .. } = &lease.plan;
+        for file in new_uploads {
+            self.copy_into(file, lease.container.workspace(), &record.contents.uploads[&file.id])
                 .await?;
         }
-        if wanted.id.is_some() && plan.is_changed {
-            self.store.container_save(actor, &plan.record).await?;
+        if !new_uploads.is_empty() {
+            self.save_container(actor, &lease).await?;
         }
-        Ok(Lease { plan, container, _slot: slot })
+        if *is_changed {
+            self.store.container_save(actor, record).await?;
+        }
+        Ok(lease)
+    }
+
+    pub(crate) async fn save_container(&self, actor: &Actor, lease: &Lease) -> Result<(), Error> {
+        self.save_home(&lease.home, &lease.term().node, actor).await
     }
 
     pub(crate) async fn delete_expired_containers(&self) -> Result<(), Error> {
         for (actor, id) in self.store.container_list_expired(Time::now()).await? {
             let Ok(mut slot) = self.containers.slot(&id).try_lock_owned() else { continue };
-            if let Some((container, _)) = slot.take() {
-                container.workbench().stop().await;
+            if let Some(open) = slot.take() {
+                open.container.workbench().stop().await;
             }
-            remove_sandbox_folder(self.container_folder(&id)).await?;
-            self.store.container_delete(&actor, &id).await?;
+            remove_sandbox_folder(lasting_path(&self.folder, &id)).await?;
+            match self.store.container_delete(&actor, &id).await {
+                // Another node came first.
+                Err(bottega_store::Error::NotFound { .. }) => {}
+                deleted => deleted?,
+            }
         }
         Ok(())
     }
@@ -210,13 +296,4 @@ impl Server {
         versions.retain(|version| !barred.contains(&version.digest));
         Ok(versions)
     }
-
-    fn container_folder(&self, id: &str) -> PathBuf {
-        self.folder.join("containers").join(id)
-    }
-}
-
-/// Deletes a folder, whatever links and modes a sandbox has left within it.
-pub(crate) async fn remove_sandbox_folder(folder: PathBuf) -> Result<(), Error> {
-    blocking(move || -> io::Result<()> { SharedFolder::create(folder)?.remove() }).await
 }

@@ -2,6 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use bottega_agent::model::ModelError;
+use bottega_store::Outage;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -20,6 +21,10 @@ pub enum Error {
     Forbidden(String),
     #[error("this key may make {limit} requests a minute")]
     RateLimited { limit: u64, wait: std::time::Duration },
+    #[error("{0}; try again")]
+    Overloaded(&'static str),
+    #[error("{0}")]
+    NotReady(&'static str),
     #[error("another server is using {}; stop it, or choose another --data-dir", .0.display())]
     DataInUse(PathBuf),
     #[error(transparent)]
@@ -30,9 +35,20 @@ pub enum Error {
     Model(#[from] ModelError),
     /// Sending the request again would run its commands again.
     #[error("{0} (tools had already run)")]
-    ModelAfterTools(ModelError),
+    AfterTools(Box<Error>),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn outage(&self) -> Option<Outage> {
+        match self {
+            Self::Store(error) => error.outage(),
+            Self::Io(error) => Outage::behind(error),
+            Self::Skill(error) => Outage::behind(error),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {

@@ -28,6 +28,21 @@ pub(crate) struct Content {
     sniffed: Option<&'static str>,
 }
 
+impl Content {
+    /// Works out a name and a type where `new` has none.
+    fn describe(self, mut new: NewFile) -> (NewFile, StagedBlob) {
+        // Clients send the unknown type when they were given none.
+        if matches!(&*new.mime_type, "" | UNKNOWN_TYPE) {
+            let guessed = mime_guess::from_path(&new.filename).first_raw();
+            guessed.or(self.sniffed).unwrap_or(UNKNOWN_TYPE).clone_into(&mut new.mime_type);
+        }
+        if new.filename.is_empty() {
+            new.filename = unnamed(&new.mime_type);
+        }
+        (new, self.blob)
+    }
+}
+
 pub(crate) fn file_too_large() -> Error {
     Error::TooLarge(format!("a file may hold up to {} MB", MAX_FILE_BYTES >> 20))
 }
@@ -79,32 +94,22 @@ impl Server {
         Ok(Content { blob: writer.finish().await?, sniffed })
     }
 
-    /// Makes a file of `content`, with a name and a type worked out where `new` has none.
     pub(crate) async fn create_file(
         &self,
         actor: &Actor,
-        mut new: NewFile,
+        new: NewFile,
         content: Content,
     ) -> Result<File, Error> {
-        // Clients send the unknown type when they were given none.
-        if matches!(&*new.mime_type, "" | UNKNOWN_TYPE) {
-            let guessed = mime_guess::from_path(&new.filename).first_raw();
-            guessed.or(content.sniffed).unwrap_or(UNKNOWN_TYPE).clone_into(&mut new.mime_type);
-        }
-        if new.filename.is_empty() {
-            new.filename = unnamed(&new.mime_type);
-        }
-        Ok(self.store.file_create(actor, new, content.blob).await?)
+        let (new, blob) = content.describe(new);
+        Ok(self.store.file_create(actor, new, blob).await?)
     }
 
-    /// Makes a downloadable file of what a sandbox wrote at `path` in `folder`.
-    pub(crate) async fn keep_output(
+    /// All it takes to make a downloadable file of what a sandbox wrote at `path` in `folder`.
+    pub(crate) async fn stage_output(
         &self,
-        actor: &Actor,
         folder: &SharedFolder,
         path: &str,
-        session_id: Option<String>,
-    ) -> Result<File, Error> {
+    ) -> Result<(NewFile, StagedBlob), Error> {
         let reader =
             ReaderStream::with_capacity(tokio::fs::File::from(folder.open(path)?), 256 << 10);
         let content = self.stage(reader.map_err(Error::from)).await?;
@@ -114,12 +119,7 @@ impl Server {
             |character: char| character.is_control() || "<>:\"|?*\\".contains(character),
             "_",
         );
-        self.create_file(
-            actor,
-            NewFile { filename, downloadable: true, session_id, ..NewFile::default() },
-            content,
-        )
-        .await
+        Ok(content.describe(NewFile { filename, downloadable: true, ..NewFile::default() }))
     }
 
     pub(crate) async fn copy_into(

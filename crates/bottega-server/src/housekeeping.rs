@@ -5,60 +5,38 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bottega_store::Time;
-use tokio::time::{MissedTickBehavior, interval};
 
+use crate::cluster::{BEAT, Notices};
 use crate::error::blocking;
 use crate::{Error, Server};
 
 const HOUR: Duration = Duration::from_hours(1);
 
 impl Server {
+    /// Each chore has its own pace, so that a long one holds up no other.
     pub(crate) async fn keep_house(self: &Arc<Self>) {
         let (idle, retention) = (Duration::from_secs(self.limits.idle_seconds), self.retention);
         let shortest = [retention.file_seconds, retention.session_seconds, retention.audit_seconds]
             .into_iter()
             .flatten()
             .min();
-        let [mut each_second, mut often, mut expiry, mut hourly] = [
-            Duration::from_secs(1),
-            idle / 4,
-            shortest.map_or(HOUR, Duration::from_secs) / 4,
-            HOUR,
-        ]
-        .map(|period| {
-            let mut ticks = interval(period.clamp(Duration::from_millis(250), HOUR));
-            ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-            ticks
-        });
-        loop {
-            let done = tokio::select! {
-                _ = each_second.tick() => self.follow_restores().await,
-                _ = often.tick() => self.release_idle(idle).await,
-                _ = expiry.tick() => self.expire().await,
-                _ = hourly.tick() => self.sweep().await,
-            };
-            if let Err(error) = done {
-                tracing::warn!(%error, "housekeeping failed");
-            }
-        }
-    }
-
-    /// After `bottega admin restore`, what is in memory describes data that is gone.
-    pub(crate) async fn follow_restores(self: &Arc<Self>) -> Result<(), Error> {
-        let mut last = self.last_restore.lock().await;
-        let now = self.store.generations().await?.restore;
-        if last.replace(now).is_some_and(|last| last != now) {
-            self.sessions.abandon().await;
-            self.containers.release_idle(Duration::ZERO);
-            self.resume_sessions().await?;
-        }
-        Ok(())
-    }
-
-    async fn release_idle(&self, idle: Duration) -> Result<(), Error> {
-        self.containers.release_idle(idle);
-        self.sessions.release_idle(idle);
-        self.delete_expired_containers().await
+        tokio::join!(
+            every(BEAT.min(idle / 4), || async {
+                self.release_idle_sessions().await;
+                Ok(())
+            }),
+            every(idle / 4, || {
+                self.containers.release_idle(idle);
+                self.delete_expired_containers()
+            }),
+            every(Notices::REMINDER, || async {
+                self.cluster.notices.forget_old_watchers();
+                self.sessions.ask_for_previews();
+                Ok(())
+            }),
+            every(shortest.map_or(HOUR, Duration::from_secs) / 4, || self.expire()),
+            every(HOUR, || self.sweep()),
+        );
     }
 
     async fn expire(self: &Arc<Self>) -> Result<(), Error> {
@@ -96,5 +74,17 @@ impl Server {
             io::Result::Ok(())
         })
         .await
+    }
+}
+
+async fn every<Chore: Future<Output = Result<(), Error>>>(
+    period: Duration,
+    chore: impl Fn() -> Chore,
+) {
+    loop {
+        if let Err(error) = chore().await {
+            tracing::warn!(%error, "housekeeping failed");
+        }
+        tokio::time::sleep(period.clamp(Duration::from_millis(250), HOUR)).await;
     }
 }

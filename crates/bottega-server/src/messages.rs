@@ -5,6 +5,7 @@ mod replay;
 mod reply;
 mod request;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bottega_agent::model::{Listener, Model, ModelError, Request};
@@ -31,7 +32,7 @@ pub(crate) type Events = mpsc::Sender<Result<Value, Error>>;
 impl Server {
     /// Answers a request, and sends each event of the answer to `events` if that is given.
     pub(crate) async fn create_message(
-        &self,
+        self: &Arc<Self>,
         actor: &Actor,
         mut asked: MessagesRequest,
         events: Option<Events>,
@@ -46,6 +47,10 @@ impl Server {
                 .await?
                 .0);
         };
+        if self.draining.is_cancelled() {
+            return Err(Error::Overloaded("this server is stopping"));
+        }
+        let _ticket = self.capacity.try_enter().await?;
         let lease = self.lease_container(actor, &execution.container).await?;
         let model = self.models.resolve(&model).await?;
         self.equip(&mut request, &model, messages, &execution, &lease.plan)?;
@@ -63,9 +68,11 @@ impl Server {
             )
             .await?;
         let limits = TurnLimits { steps: self.limits.message_steps.max(1), ..self.limits.turn() };
-        let stop = Turn { model: &model, limits, cancel: &CancellationToken::new() }
-            .run(&mut request, &mut driver)
-            .await;
+        let turn = Turn { model: &model, limits, cancel: &CancellationToken::new() };
+        // Another node may have the container once this one's lease has ended.
+        let stop =
+            lease.term().ended.run_until_cancelled(turn.run(&mut request, &mut driver)).await;
+        let stop = stop.unwrap_or(Err(bottega_store::Error::LeaseLost.into()));
         driver.finish(stop, execution.dated_skills).await
     }
 
@@ -80,7 +87,7 @@ impl Server {
         match execution {
             None => request.conversation = messages.into(),
             Some(execution) => {
-                let plan = self.plan_container(actor, &execution.container).await?;
+                let plan = self.plan_container(actor, &execution.container, None).await?;
                 self.equip(&mut request, &model, messages, &execution, &plan)?;
                 replay::close_unanswered(&mut request.conversation);
             }

@@ -1,10 +1,10 @@
-//! The server's state, its start and its housekeeping.
+//! The server's state, its start and its stop.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::net::SocketAddr;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,16 +14,20 @@ use bottega_agent::{Machine, SkillCache};
 use bottega_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
+use crate::capacity::Capacity;
 use crate::catalog::Catalogs;
+use crate::cluster::Cluster;
 use crate::containers::Containers;
+use crate::home::{SCRATCH, remove_sandbox_folder};
+use crate::metrics::Metrics;
 use crate::rate_limits::RateLimits;
 use crate::secrets::Secrets;
 use crate::sessions::Sessions;
 use crate::{Config, Error, GitHosts, Limits, Network, Retention, api, gate};
 
-/// How long requests under way may take once the server is told to stop.
-const DRAIN_TIME: Duration = Duration::from_secs(10);
+const PROBE_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Server {
     pub(crate) store: Store,
@@ -37,15 +41,17 @@ pub struct Server {
     pub(crate) catalogs: Catalogs,
     pub(crate) rate_limits: RateLimits,
     pub(crate) retention: Retention,
-    pub(crate) last_restore: tokio::sync::Mutex<Option<i64>>,
+    pub(crate) cluster: Cluster,
+    pub(crate) capacity: Capacity,
+    pub(crate) metrics: Metrics,
     pub(crate) review_model: Option<String>,
     pub(crate) network: Network,
     pub(crate) git_hosts: GitHosts,
     pub(crate) secrets: Secrets,
-    /// Cancelled when the server is told to stop, which ends the streams that never would.
+    /// Cancelled when the server is told to stop. It then begins no further step of any turn.
+    pub(crate) draining: CancellationToken,
+    /// Cancelled once its sessions are handed over, which ends the streams that never would end.
     pub(crate) stopping: CancellationToken,
-    /// Held while the process lives, since sandboxes' folders have one keeper.
-    _lock: File,
 }
 
 impl Server {
@@ -63,19 +69,21 @@ impl Server {
             built_in,
         } = config;
         let folder = location.folder.clone();
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let lock = File::create(folder.join("serve.lock"))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::DataInUse(folder.clone()),
-            TryLockError::Error(error) => error.into(),
-        })?;
+        let lock = lock_data_folder(&folder)?;
         let store = Store::open(&location).await?.with_quota(limits.storage_bytes);
         for bundle in &built_in {
             store.skill_install_built_in(bundle, || gate::scan_by_rules(bundle)).await?;
         }
-        let skill_cache = fresh_skill_cache(&folder.join("unpacked"))?;
+        // Unpacked skills are not synced to disk, so what an earlier process left is not trusted.
+        let skill_cache = SkillCache::new(emptied(folder.join("unpacked"))?);
+        if store.has_bucket() {
+            emptied(folder.join(SCRATCH))?;
+        }
         let secrets = Secrets::open(secret_key, &folder)?;
         let server = Arc::new(Self {
+            cluster: Cluster::join(&store, &secrets, lock).await?,
+            capacity: Capacity::new(&limits),
+            metrics: Metrics::default(),
             store,
             machine,
             models,
@@ -86,14 +94,14 @@ impl Server {
             sessions: Sessions::default(),
             catalogs: Catalogs::default(),
             rate_limits: RateLimits::default(),
-            last_restore: tokio::sync::Mutex::default(),
+
             retention,
             review_model,
             network,
             git_hosts,
             secrets,
             stopping: CancellationToken::new(),
-            _lock: lock,
+            draining: CancellationToken::new(),
         });
         server.rescan().await?;
         Ok(server)
@@ -109,33 +117,68 @@ impl Server {
         listener: TcpListener,
         stop: CancellationToken,
     ) -> Result<(), Error> {
-        self.resume_sessions().await?;
         // Streams are many small writes, which must not wait for each other.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let service = api::router(self.clone()).into_make_service_with_connect_info::<SocketAddr>();
-        let serving =
-            axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
-        let drained = async {
+        let serving = axum::serve(listener, service)
+            .with_graceful_shutdown(self.stopping.clone().cancelled_owned());
+        let handing_over = async {
             stop.cancelled().await;
+            self.draining.cancel();
+            self.hand_over_sessions().await;
             self.stopping.cancel();
-            tokio::time::sleep(DRAIN_TIME).await;
         };
-        tokio::select! {
-            served = serving => served?,
-            () = drained => {}
-            () = self.keep_house() => {}
+        let out_of_time = async {
+            stop.cancelled().await;
+            tokio::time::sleep(Duration::from_secs(self.limits.drain_seconds)).await;
+        };
+        // A task of its own, so that no chore can make a renewal late.
+        let server = self.clone();
+        let lease = AbortOnDropHandle::new(tokio::spawn(async move { server.keep_lease().await }));
+        let served = tokio::select! {
+            served = serving => served,
+            () = out_of_time => Ok(()),
+            _ = async { tokio::join!(handing_over, self.succeed_others(), self.keep_house()) } => Ok(()),
+        };
+        drop(lease);
+        self.leave_cluster().await;
+        Ok(served?)
+    }
+
+    /// Fails unless this node should be sent requests.
+    pub(crate) async fn check_ready(&self) -> Result<(), Error> {
+        if self.draining.is_cancelled() {
+            return Err(Error::NotReady("this server is stopping"));
         }
-        self.sessions.abandon().await;
-        Ok(())
+        let probe = async {
+            self.live_term().await?;
+            Ok(self.store.blob_probe().await?)
+        };
+        let silence = Error::NotReady("the database or the blob store does not answer");
+        tokio::time::timeout(PROBE_PATIENCE, probe).await.unwrap_or(Err(silence))
     }
 }
 
-/// Unpacked skills are not synced to disk, so what an earlier process left is not trusted.
-fn fresh_skill_cache(root: &std::path::Path) -> io::Result<SkillCache> {
-    fs::create_dir_all(root)?;
-    let stale: Vec<_> = fs::read_dir(root)?.collect::<Result<_, _>>()?;
-    tokio::task::spawn_blocking(move || {
-        stale.iter().try_for_each(|entry| fs::remove_dir_all(entry.path()))
+/// Keeps any server from using the data folder, until the file is closed.
+pub fn lock_data_folder(folder: &Path) -> Result<File, Error> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let path = folder.join("serve.lock");
+    let lock = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    lock.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => Error::DataInUse(folder.to_owned()),
+        TryLockError::Error(error) => error.into(),
+    })?;
+    Ok(lock)
+}
+
+/// Makes the folder, and deletes in the background whatever is in it now.
+fn emptied(folder: PathBuf) -> io::Result<PathBuf> {
+    fs::create_dir_all(&folder)?;
+    let stale: Vec<_> = fs::read_dir(&folder)?.collect::<Result<_, _>>()?;
+    tokio::spawn(async move {
+        for entry in stale {
+            let _ = remove_sandbox_folder(entry.path()).await;
+        }
     });
-    Ok(SkillCache::new(root.to_owned()))
+    Ok(folder)
 }

@@ -7,12 +7,16 @@
 //!
 //! A *thread* is one agent's conversation. The primary thread is the session's own, and the others
 //! are those to which it has handed work (`delegation`). All share one `workplace`.
+//!
+//! That is on the one node that is `holding` the session. The others keep up by `hearing` of changes.
 
 mod batch;
 mod checkouts;
 mod compaction;
 mod delegation;
 mod disclosure;
+mod hearing;
+mod holding;
 mod input;
 mod kind;
 mod lifecycle;
@@ -24,93 +28,120 @@ mod reply;
 mod resources;
 mod rules;
 mod runner;
+mod seat;
 mod setup;
 mod state;
 mod stream;
 mod thread;
+mod uploads;
 mod workplace;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use bottega_store::{Actor, Session};
+use tokio::sync::Notify;
 
 pub(crate) use disclosure::Disclosure;
 pub(crate) use setup::show;
 pub(crate) use state::Status;
 pub(crate) use stream::{Previews, show_event};
 
-use crate::containers::remove_sandbox_folder;
+use crate::cluster::{Notice, Preview, Term};
+use crate::home::{HOMES, remove_sandbox_folder};
 use crate::{Error, Server};
 use live::Live;
 
 /// The sessions that are in memory.
 #[derive(Default)]
-pub(crate) struct Sessions(Mutex<HashMap<String, Arc<Live>>>);
+pub(crate) struct Sessions {
+    all: Mutex<HashMap<String, Arc<Live>>>,
+    /// Told when some session may be waiting for a node.
+    pub orphaned: Notify,
+}
+
+#[derive(Default)]
+pub(crate) struct Census {
+    pub held: usize,
+    pub streams: usize,
+}
 
 impl Sessions {
     fn all(&self) -> MutexGuard<'_, HashMap<String, Arc<Live>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.all.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Ends the sandboxes that have not been used for `idle`, and forgets sessions that nobody follows.
-    pub(crate) fn release_idle(&self, idle: Duration) {
-        self.all().retain(|_, live| !live.release_if_idle(idle) || Arc::strong_count(live) > 1);
+    fn list(&self) -> Vec<Arc<Live>> {
+        self.all().values().cloned().collect()
     }
 
-    /// Ends every sandbox. What was under way goes on from the log at the next start.
+    pub(crate) fn census(&self) -> Census {
+        self.list().iter().fold(Census::default(), |Census { held, streams }, live| Census {
+            held: held + usize::from(live.workplace.try_lock().map_or(true, |open| open.is_some())),
+            streams: streams + live.followers.count(),
+        })
+    }
+
+    /// Acts on another node's preview, or without one on its change.
+    pub(crate) fn hear(&self, id: &str, preview: Option<Preview>) {
+        let live = self.all().get(id).cloned();
+        if let Some(live) = live {
+            live.hear(preview);
+        }
+    }
+
+    /// Makes up for any notices that were lost.
+    pub(crate) fn recheck(&self) {
+        self.list().iter().for_each(|live| live.hear(None));
+        self.ask_for_previews();
+        self.orphaned.notify_one();
+    }
+
+    pub(crate) fn ask_for_previews(&self) {
+        for live in self.list().iter().filter(|live| live.followers.want_previews()) {
+            live.server.cluster.notices.tell(Notice::Watching(live.id.clone()));
+        }
+    }
+
+    /// Ends the sandboxes of a term that is over. What was under way goes on from the log.
     pub(crate) async fn abandon(&self) {
-        let all: Vec<_> = self.all().drain().map(|(_, live)| live).collect();
-        futures_util::future::join_all(all.iter().map(|live| live.close())).await;
+        let ended: Vec<_> = self
+            .all()
+            .extract_if(|_, live| live.closed.is_cancelled())
+            .map(|(_, live)| live)
+            .collect();
+        futures_util::future::join_all(ended.iter().map(|live| live.close())).await;
     }
 }
 
 impl Server {
     /// The session, if the actor may see it.
     async fn live(self: &Arc<Self>, actor: &Actor, id: &str) -> Result<Arc<Live>, Error> {
-        let known =
-            self.sessions.all().get(id).filter(|live| actor.sees_work_of(&live.owner)).cloned();
+        let term = self.live_term().await?;
+        let is_usable =
+            |live: &&Arc<Live>| actor.sees_work_of(&live.owner) && !live.closed.is_cancelled();
+        let known = self.sessions.all().get(id).filter(is_usable).cloned();
         match known {
             Some(live) => Ok(live),
-            None => Ok(self.enliven(&self.store.session_get(actor, id).await?)),
+            None => Ok(self.enliven(&term, &self.store.session_get(actor, id).await?)),
         }
     }
 
-    fn enliven(self: &Arc<Self>, session: &Session) -> Arc<Live> {
-        self.sessions
-            .all()
-            .entry(session.id.clone())
-            .or_insert_with(|| Live::new(self.clone(), session))
-            .clone()
-    }
-
-    /// Carries on with the sessions that were running when the last process ended.
-    pub(crate) async fn resume_sessions(self: &Arc<Self>) -> Result<(), Error> {
-        for session in self
-            .store
-            .session_list_everywhere(&[Status::Running.name(), Status::Rescheduling.name()])
-            .await?
-        {
-            let live = self.enliven(&session);
-            tokio::spawn(async move {
-                let resumed = live.change(|batch| {
-                    batch.announce_restart();
-                    Ok(())
-                });
-                if let Err(error) = resumed.await {
-                    tracing::error!(session.id = live.id, %error, "cannot resume a session");
-                }
-            });
-        }
-        Ok(())
+    fn enliven(self: &Arc<Self>, term: &Arc<Term>, session: &Session) -> Arc<Live> {
+        let mut all = self.sessions.all();
+        let known = all.get(&session.id).filter(|live| !live.closed.is_cancelled()).cloned();
+        known.unwrap_or_else(|| {
+            let live = Live::new(self.clone(), term.clone(), session);
+            all.insert(session.id.clone(), live.clone());
+            live
+        })
     }
 
     /// Removes what a crash left between deleting a session and deleting its folder.
     pub(crate) async fn remove_orphaned_session_folders(&self) -> Result<(), Error> {
-        let Ok(mut folders) = tokio::fs::read_dir(self.folder.join(workplace::FOLDER)).await else {
-            return Ok(());
-        };
+        // Beside a bucket, such folders are those of an embedded installation that was here before.
+        let folders = tokio::fs::read_dir(self.folder.join(HOMES[0])).await.ok();
+        let Some(mut folders) = folders.filter(|_| !self.store.has_bucket()) else { return Ok(()) };
         while let Some(folder) = folders.next_entry().await? {
             if !self.store.session_exists(&folder.file_name().to_string_lossy()).await? {
                 remove_sandbox_folder(folder.path()).await?;

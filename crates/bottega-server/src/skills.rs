@@ -128,12 +128,17 @@ impl Server {
     /// Removes the unpacked copies of skills that were deleted. A session that has one keeps its own.
     pub(crate) async fn forget_skills(self: &Arc<Self>, digests: Vec<Digest>) -> Result<(), Error> {
         let server = self.clone();
+        self.cluster.notices.tell(crate::cluster::Notice::SkillsDeleted(digests.clone()));
         blocking(move || {
-            server.containers.release_holders(&digests);
-            server.skill_cache.forget(&digests);
+            server.drop_unpacked(&digests);
             Ok::<_, Error>(())
         })
         .await
+    }
+
+    pub(crate) fn drop_unpacked(&self, digests: &[Digest]) {
+        self.containers.release_holders(digests);
+        self.skill_cache.forget(digests);
     }
 
     /// The version that each reference means now.

@@ -16,7 +16,7 @@ use crate::database::{Cell, Query, Row, Source, Transaction, query};
 use crate::{Actor, BlobId, Error, Role, Store, Time, migrations};
 
 /// Each table after those that it refers to, with the columns of its key, which come first in it.
-const TABLES: [(&str, &[&str]); 20] = [
+const TABLES: [(&str, &[&str]); 21] = [
     ("organizations", &["id"]),
     ("workspaces", &["id"]),
     ("users", &["id"]),
@@ -37,7 +37,10 @@ const TABLES: [(&str, &[&str]); 20] = [
     ("sessions", &["id"]),
     ("session_setups", &["session_id"]),
     ("session_events", &["session_id", "place"]),
+    ("checkpoint_layers", &["subject_id", "place"]),
 ];
+/// The tables that backups of earlier schemas lack, each with the first schema that has it.
+const LATER_TABLES: [(&str, i64); 1] = [("checkpoint_layers", 4)];
 const MANIFEST: &str = "backup.json";
 const PAGE: usize = 200;
 const ATTEMPTS: usize = 20;
@@ -133,11 +136,17 @@ impl Store {
         }
         let transaction = self.database.begin().await?;
         transaction.exclude_others().await?;
+        transaction.take_time().await?;
+        // What any node has in memory is about to be wrong. Each starts afresh when its lease ends.
+        transaction.run(query!("DELETE FROM nodes")).await?;
         let earlier = transaction.all(query!("SELECT id FROM blobs"), Row::take::<BlobId>).await?;
         for (table, _) in TABLES.iter().rev() {
             transaction.run(query!(format!("DELETE FROM {table}"))).await?;
         }
         for (table, _) in TABLES {
+            if LATER_TABLES.iter().any(|(later, since)| *later == table && schema < *since) {
+                continue;
+            }
             for row in rows(folder, table)? {
                 let parameters = row?;
                 transaction

@@ -7,7 +7,7 @@
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use bytes::Bytes;
@@ -28,7 +28,7 @@ const PART_BYTES: usize = 5 << 20;
 const READ_BYTES: usize = 256 << 10;
 
 /// The tables whose `blob_id` keeps a blob.
-const HOLDERS: &[&str] = &["skill_versions", "skill_set_members", "files"];
+const HOLDERS: &[&str] = &["skill_versions", "skill_set_members", "files", "checkpoint_layers"];
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 
@@ -46,8 +46,9 @@ impl BlobId {
 
 #[derive(Clone)]
 pub(crate) struct Blobs {
-    objects: Arc<dyn ObjectStore>,
-    folder: PathBuf,
+    pub(crate) objects: Arc<dyn ObjectStore>,
+    /// None for a bucket.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 impl Blobs {
@@ -55,7 +56,7 @@ impl Blobs {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         Ok(Self {
             objects: Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)),
-            folder,
+            folder: Some(folder),
         })
     }
 
@@ -71,7 +72,8 @@ impl Blobs {
 
 /// A blob being written. Dropping it leaves nothing behind.
 pub struct BlobWriter {
-    writer: BufWriter,
+    /// None once it is finished.
+    writer: Option<BufWriter>,
     id: BlobId,
     size: u64,
     blobs: Blobs,
@@ -80,7 +82,10 @@ pub struct BlobWriter {
 impl BlobWriter {
     pub async fn write(&mut self, bytes: Bytes) -> Result<(), Error> {
         self.size += bytes.len() as u64;
-        Ok(self.writer.put(bytes).await?)
+        if let Some(writer) = &mut self.writer {
+            writer.put(bytes).await?;
+        }
+        Ok(())
     }
 
     pub fn size(&self) -> u64 {
@@ -88,8 +93,22 @@ impl BlobWriter {
     }
 
     pub async fn finish(mut self) -> Result<StagedBlob, Error> {
-        self.writer.shutdown().await?;
-        Ok(StagedBlob { id: self.id, size: self.size, unclaimed: Some(self.blobs) })
+        if let Some(writer) = &mut self.writer {
+            writer.shutdown().await?;
+        }
+        self.writer = None;
+        Ok(StagedBlob { id: self.id.clone(), size: self.size, unclaimed: Some(self.blobs.clone()) })
+    }
+}
+
+impl Drop for BlobWriter {
+    /// A bucket keeps the parts of an upload until it is told that no more will come.
+    fn drop(&mut self) {
+        if let (Some(mut writer), Ok(runtime)) =
+            (self.writer.take(), tokio::runtime::Handle::try_current())
+        {
+            runtime.spawn(async move { writer.abort().await });
+        }
     }
 }
 
@@ -101,6 +120,10 @@ pub struct StagedBlob {
 }
 
 impl StagedBlob {
+    pub fn id(&self) -> &BlobId {
+        &self.id
+    }
+
     /// Comes before the commit: one that is cancelled or fails may still have gone through.
     pub(crate) fn keep(mut self) {
         self.unclaimed = None;
@@ -126,7 +149,7 @@ impl Store {
     pub(crate) fn blob_writer_at(&self, id: BlobId) -> BlobWriter {
         let writer = BufWriter::with_capacity(self.blobs.objects.clone(), id.path(), PART_BYTES)
             .with_max_concurrency(2);
-        BlobWriter { writer, id, size: 0, blobs: self.blobs.clone() }
+        BlobWriter { writer: Some(writer), id, size: 0, blobs: self.blobs.clone() }
     }
 
     pub async fn blob_stage(&self, bytes: Bytes) -> Result<StagedBlob, Error> {
@@ -135,14 +158,21 @@ impl Store {
         writer.finish().await
     }
 
-    pub async fn blob_stream(&self, id: &BlobId) -> Result<ByteStream, Error> {
-        Ok(match self.blobs.objects.get(&id.path()).await?.payload {
-            // The library's own stream goes to another thread for every 8 KiB.
-            GetResultPayload::File(file, _) => {
-                ReaderStream::with_capacity(tokio::fs::File::from(file), READ_BYTES).boxed()
-            }
-            GetResultPayload::Stream(stream) => stream.map_err(io::Error::other).boxed(),
-        })
+    /// Nothing is asked for until the future is first polled.
+    pub fn blob_stream(
+        &self,
+        id: &BlobId,
+    ) -> impl Future<Output = Result<ByteStream, Error>> + use<> {
+        let (objects, path) = (self.blobs.objects.clone(), id.path());
+        async move {
+            Ok(match objects.get(&path).await?.payload {
+                // The library's own stream goes to another thread for every 8 KiB.
+                GetResultPayload::File(file, _) => {
+                    ReaderStream::with_capacity(tokio::fs::File::from(file), READ_BYTES).boxed()
+                }
+                GetResultPayload::Stream(stream) => stream.map_err(io::Error::other).boxed(),
+            })
+        }
     }
 
     pub async fn blob_bytes(&self, id: &BlobId) -> Result<Bytes, Error> {
@@ -151,17 +181,37 @@ impl Store {
 
     /// Removes what a crash left: blobs without a row, and half-written ones, untouched for `age`.
     pub async fn blob_sweep(&self, age: Duration) -> Result<(), Error> {
-        let mut shards = tokio::fs::read_dir(&self.blobs.folder).await?;
+        let is_stray = async |id: &str, modified: SystemTime| {
+            let named = query!("SELECT id FROM blobs WHERE id = ?", id);
+            Ok::<_, Error>(
+                id.starts_with("blob_")
+                    && modified.elapsed().is_ok_and(|elapsed| elapsed >= age)
+                    && !self.database.exists(named).await?,
+            )
+        };
+        let Some(folder) = &self.blobs.folder else {
+            let mut objects = self.blobs.objects.list(None);
+            while let Some(object) = objects.try_next().await? {
+                let id = BlobId(object.location.filename().unwrap_or_default().into());
+                // Another installation's prefix may lie within this one's.
+                if id.path() == object.location
+                    && is_stray(&id.0, object.last_modified.into()).await?
+                {
+                    self.blobs.delete(vec![id]).await;
+                }
+            }
+            return Ok(());
+        };
+        // The library's own listing hides half-written files.
+        let mut shards = tokio::fs::read_dir(folder).await?;
         while let Some(shard) = shards.next_entry().await? {
             let mut entries = tokio::fs::read_dir(shard.path()).await?;
             while let Some(entry) = entries.next_entry().await? {
-                let id = entry.file_name().to_string_lossy().into_owned();
-                if !self.database.exists(query!("SELECT id FROM blobs WHERE id = ?", id)).await?
-                    && let Ok(modified) =
-                        entry.metadata().await.and_then(|metadata| metadata.modified())
-                    && modified.elapsed().is_ok_and(|elapsed| elapsed >= age)
+                if let Ok(modified) = entry.metadata().await.and_then(|found| found.modified())
+                    && is_stray(&entry.file_name().to_string_lossy(), modified).await?
                 {
-                    tokio::fs::remove_file(entry.path()).await?;
+                    // Whoever deleted its row may be removing it too.
+                    let _ = tokio::fs::remove_file(entry.path()).await;
                 }
             }
         }
@@ -194,7 +244,7 @@ impl Transaction {
             return Ok(ids);
         }
         // Of two holders that go at once, the second must see that the first has gone.
-        self.add_stored_bytes(&actor.organization_id, 0).await?;
+        self.lock_blobs(actor).await?;
         let mut released = Vec::new();
         for id in ids {
             let unheld = HOLDERS.iter().fold(
@@ -214,6 +264,11 @@ impl Transaction {
             }
         }
         Ok(released)
+    }
+
+    /// Keeps every blob that has a row until this transaction ends, so that it can add holders.
+    pub(crate) async fn lock_blobs(&self, actor: &Actor) -> Result<(), Error> {
+        self.add_stored_bytes(&actor.organization_id, 0).await.map(drop)
     }
 
     async fn add_stored_bytes(&self, organization_id: &str, change: i64) -> Result<u64, Error> {

@@ -1,4 +1,4 @@
-//! The containers of the Messages API. Their files are on the node's disk, not here.
+//! The containers of the Messages API. Their files are on a node's disk, or in a checkpoint.
 
 use std::collections::BTreeMap;
 
@@ -69,10 +69,11 @@ impl Store {
         container.ok_or_else(|| Error::not_found("unexpired container", id))
     }
 
-    /// The containers that had expired by `now`, each with an actor that may delete it.
+    /// The containers that had expired by `now` and are not in use, each with an actor that may delete it.
     pub async fn container_list_expired(&self, now: Time) -> Result<Vec<(Actor, String)>, Error> {
         let select = "SELECT c.workspace_id, w.organization_id, c.id
-                      FROM containers c JOIN workspaces w ON w.id = c.workspace_id WHERE c.expires_at <= ?";
+                      FROM containers c JOIN workspaces w ON w.id = c.workspace_id WHERE c.expires_at <= ?
+                      AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = c.id)";
         self.database.all(query!(select, now), |row| Ok((read_operator(row)?, row.take()?))).await
     }
 
@@ -86,7 +87,8 @@ impl Store {
         if !transaction.exists(delete).await? {
             return Err(Error::not_found("container", id));
         }
+        let blobs = transaction.forget_subject(id).await?;
         transaction.audit(actor, "platform_container_deleted", json!({"container_id": id})).await?;
-        transaction.commit().await
+        self.commit_releasing(transaction, actor, blobs).await
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Queries keep to the SQL that both speak, and to three column types: `BIGINT`, `TEXT` and null.
 
-mod postgres;
+pub(crate) mod postgres;
 mod query;
 mod sqlite;
 
@@ -14,7 +14,7 @@ use crate::Error;
 
 pub(crate) enum Database {
     Sqlite(sqlite::Pool),
-    Postgres(postgres::Pool),
+    Postgres(Box<postgres::Pool>),
 }
 
 /// Something to read rows from: the database as committed, or an open transaction.
@@ -48,7 +48,7 @@ impl Database {
     }
 
     pub(crate) fn postgres(url: &str) -> Result<Self, Error> {
-        postgres::Pool::open(url).map(Self::Postgres)
+        postgres::Pool::open(url).map(|pool| Self::Postgres(Box::new(pool)))
     }
 
     /// Starts a transaction, which rolls back if it is dropped.
@@ -61,9 +61,29 @@ impl Database {
             Self::Postgres(pool) => Transaction::Postgres(Box::new(pool.begin().await?)),
         })
     }
-}
 
-impl Database {
+    /// Runs one statement as a transaction of its own.
+    pub(crate) async fn write(&self, query: Query) -> Result<Vec<Row>, Error> {
+        let transaction = self.begin().await?;
+        let rows = transaction.rows(query).await?;
+        transaction.commit().await?;
+        Ok(rows)
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
+    /// A clause that locks the rows of a `SELECT`, which SQLite's one writer has no need of.
+    pub(crate) fn locking(&self, clause: &'static str) -> &'static str {
+        if self.is_shared() { clause } else { "" }
+    }
+
+    /// An expression for the clock of leases. SQLite's stands still: its one node has no rival.
+    pub(crate) fn now(&self) -> &'static str {
+        if self.is_shared() { postgres::NOW } else { "0" }
+    }
+
     /// Starts a transaction that only reads, sees one moment throughout, and holds up no writer.
     pub(crate) async fn snapshot(&self) -> Result<Transaction, Error> {
         match self {
@@ -73,6 +93,7 @@ impl Database {
                 transaction
                     .run_script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
                     .await?;
+                transaction.take_time().await?;
                 Ok(transaction)
             }
         }
@@ -118,6 +139,14 @@ impl Transaction {
             Self::Postgres(transaction) => {
                 transaction.run_script("SELECT pg_advisory_xact_lock(8470)").await
             }
+        }
+    }
+
+    /// Lifts the time limits, for work that grows with all that is stored.
+    pub(crate) async fn take_time(&self) -> Result<(), Error> {
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            Self::Postgres(transaction) => transaction.take_time().await,
         }
     }
 

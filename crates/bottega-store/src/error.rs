@@ -1,3 +1,5 @@
+use std::io;
+
 use crate::Role;
 
 /// The first seven are the caller's to mend, and their text is meant for the caller.
@@ -27,14 +29,61 @@ pub enum Error {
     Damaged(String),
     #[error("the database failed: {0}")]
     Database(String),
+    #[error("the database cannot be used for now: {0}")]
+    DatabaseAway(String),
+    #[error("this node's lease has ended")]
+    LeaseLost,
     #[error("the blob store failed: {0}")]
     Blob(#[from] object_store::Error),
     #[error(transparent)]
-    Io(#[from] std::io::Error),
+    Io(#[from] io::Error),
 }
 
 impl Error {
     pub fn not_found(kind: &'static str, id: &str) -> Self {
         Self::NotFound { kind, id: id.to_owned() }
+    }
+
+    pub fn outage(&self) -> Option<Outage> {
+        match self {
+            Self::DatabaseAway(_) | Self::LeaseLost => Some(Outage::Database),
+            Self::Blob(error) => Outage::behind(error),
+            Self::Io(error) => Outage::behind(error),
+            _ => None,
+        }
+    }
+}
+
+/// A failure that passes without a restart. Its text gives away nothing of the set-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Outage {
+    #[error("the server cannot use its database just now")]
+    Database,
+    #[error("the server cannot use its blob store just now")]
+    BlobStore,
+    #[error("the server's disk is full")]
+    Disk,
+}
+
+impl Outage {
+    /// The one that is among the causes of `error`, if any is.
+    pub fn behind(error: &(dyn std::error::Error + 'static)) -> Option<Self> {
+        let deeper = match error.downcast_ref::<io::Error>() {
+            Some(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+                ) =>
+            {
+                return Some(Self::Disk);
+            }
+            // Its own `source` skips the error that it wraps.
+            Some(error) => error.get_ref().and_then(|inner| Self::behind(inner)),
+            None => error.source().and_then(Self::behind),
+        };
+        let is_blob_store = error
+            .downcast_ref::<object_store::Error>()
+            .is_some_and(|error| !matches!(error, object_store::Error::NotFound { .. }));
+        deeper.or(is_blob_store.then_some(Self::BlobStore))
     }
 }

@@ -58,10 +58,7 @@ impl Store {
         content: StagedBlob,
     ) -> Result<File, Error> {
         let transaction = self.database.begin().await?;
-        transaction.insert_blob(actor, &content, self.quota).await?;
-        let file =
-            transaction.insert_file(actor, new_id("file"), new, &content.id, content.size).await?;
-        content.keep();
+        let file = transaction.create_file(actor, new_id("file"), new, content, self.quota).await?;
         transaction.commit().await?;
         Ok(file)
     }
@@ -118,22 +115,35 @@ impl Store {
         let read = |row: &mut Row| Ok((read_operator(row)?, row.take::<String>()?, row.take()?));
         for (actor, id, blob) in self.database.all(due, read).await? {
             let transaction = self.database.begin().await?;
-            transaction.run(query!("UPDATE files SET blob_id = NULL WHERE id = ?", id)).await?;
+            // Another node may have come first.
+            let empty =
+                "UPDATE files SET blob_id = NULL WHERE id = ? AND blob_id IS NOT NULL RETURNING id";
+            if !transaction.exists(query!(empty, id)).await? {
+                continue;
+            }
             transaction.audit(&actor, "platform_file_expired", json!({"file_id": id})).await?;
             self.commit_releasing(transaction, &actor, vec![blob]).await?;
         }
-        let transaction = self.database.begin().await?;
-        transaction
-            .run(query!(
-                "DELETE FROM files WHERE expires_at <= ? AND blob_id IS NULL",
-                now.minus(GRACE)
-            ))
-            .await?;
-        transaction.commit().await
+        let delete = "DELETE FROM files WHERE expires_at <= ? AND blob_id IS NULL";
+        self.database.write(query!(delete, now.minus(GRACE))).await.map(drop)
     }
 }
 
 impl Transaction {
+    pub(crate) async fn create_file(
+        &self,
+        actor: &Actor,
+        id: String,
+        new: NewFile,
+        content: StagedBlob,
+        quota: u64,
+    ) -> Result<File, Error> {
+        self.insert_blob(actor, &content, quota).await?;
+        let file = self.insert_file(actor, id, new, &content.id, content.size).await?;
+        content.keep();
+        Ok(file)
+    }
+
     /// Gives a session a file with the content of another, which outlives that one.
     pub(crate) async fn copy_file(
         &self,
@@ -142,6 +152,7 @@ impl Transaction {
         copy: &str,
         session_id: &str,
     ) -> Result<(), Error> {
+        self.lock_blobs(actor).await?;
         let file = get(self, actor, original).await?;
         let blob = file.content()?.clone();
         let File { filename, mime_type, size, .. } = file;

@@ -9,8 +9,10 @@ mod actor;
 mod agents;
 mod backup;
 mod blobs;
+mod bucket;
 mod built_in;
 mod catalog;
+mod checkpoints;
 mod console;
 mod containers;
 mod database;
@@ -20,11 +22,14 @@ mod files;
 mod filter;
 mod ids;
 mod keys;
+mod link;
 mod migrations;
+mod nodes;
 mod page;
 mod retention;
 mod scans;
 mod session_events;
+mod session_lock;
 mod sessions;
 mod skill_sets;
 mod skill_versions;
@@ -41,17 +46,21 @@ pub use activities::{Activity, ActivityFilter};
 pub use actor::{Actor, Origin, Role};
 pub use agents::Agent;
 pub use blobs::{BlobId, BlobWriter, ByteStream, StagedBlob};
+pub use bucket::Bucket;
 pub use catalog::{CatalogEntry, Generations, Scope};
 pub use containers::{Container, ContainerContents};
 pub use environments::Environment;
-pub use error::Error;
+pub use error::{Error, Outage};
 pub use files::{File, FileFilter, NewFile};
 pub use filter::{Filter, Period};
 pub use ids::new_id;
 pub use keys::{ApiKey, Bearer, KeyTerms, Purpose, generate_key};
+pub use link::{Inbox, Link};
+pub use nodes::Node;
 pub use page::{Cursor, Listed, Order, Page};
 pub use scans::{Ruling, Scan};
-pub use session_events::{Audience, Event, EventFilter};
+pub use session_events::{Audience, Event, EventFilter, News};
+pub use session_lock::{Holder, SessionLock};
 pub use sessions::{NewSession, Session, SessionChange, SessionFilter};
 pub use skill_versions::{Admitted, SkillVersion, VersionChoice};
 pub use skills::{Rules, Skill, SkillSource};
@@ -66,10 +75,18 @@ use database::Database;
 /// Where a store keeps its data.
 #[derive(Clone)]
 pub struct Location {
-    /// Holds the blobs, and the database unless there is a URL for one.
+    /// Holds the database and the blobs, unless they are elsewhere.
     pub folder: PathBuf,
     /// `postgres://…`
     pub database_url: Option<String>,
+    pub bucket: Option<Bucket>,
+}
+
+impl Location {
+    /// Everything in one folder.
+    pub fn embedded(folder: PathBuf) -> Self {
+        Self { folder, database_url: None, bucket: None }
+    }
 }
 
 pub struct Store {
@@ -90,11 +107,12 @@ impl Store {
             None => Database::sqlite(&location.folder.join("bottega.db"))?,
         };
         migrations::apply(&database).await?;
-        let store = Self {
-            database,
-            blobs: Blobs::local(location.folder.join("blobs"))?,
-            quota: Self::DEFAULT_QUOTA,
+        let blobs = match &location.bucket {
+            Some(bucket) => Blobs { objects: bucket.open()?, folder: None },
+            None => Blobs::local(location.folder.join("blobs"))?,
         };
+        let store = Self { database, blobs, quota: Self::DEFAULT_QUOTA };
+        store.match_blobs().await?;
         store.workspace_create_default().await?;
         Ok(store)
     }

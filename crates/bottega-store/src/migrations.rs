@@ -7,6 +7,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_registry.sql"),
     include_str!("../migrations/0002_sessions.sql"),
     include_str!("../migrations/0003_trust.sql"),
+    include_str!("../migrations/0004_nodes.sql"),
 ];
 #[expect(clippy::cast_possible_wrap, reason = "there are few")]
 pub(crate) const LATEST: i64 = MIGRATIONS.len() as i64;
@@ -24,6 +25,7 @@ pub(crate) async fn apply(database: &Database) -> Result<(), Error> {
     for script in MIGRATIONS {
         known += 1;
         if known > found {
+            transaction.take_time().await?;
             match database {
                 Database::Sqlite(_) => transaction.run_script(script).await?,
                 // Identifiers must sort by their bytes, whatever the database's locale.

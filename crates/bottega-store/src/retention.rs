@@ -17,6 +17,7 @@ impl Store {
 
     pub async fn activity_sweep(&self, time: Time) -> Result<(), Error> {
         let transaction = self.database.begin().await?;
+        transaction.take_time().await?;
         // Identifiers begin with their time, and are indexed.
         transaction
             .run(query!("DELETE FROM activities WHERE id < ?", crate::ids::id_at("activity", time)))

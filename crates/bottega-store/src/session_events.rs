@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::database::{Query, Row, Source, Transaction, query};
-use crate::{Actor, Error, Listed, Page, Period, Store, Time};
+use crate::{Actor, Error, Listed, Page, Period, Session, Store, Time};
 
 /// Who is shown an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,10 +47,30 @@ pub struct EventFilter {
     pub processed: Period,
 }
 
+/// What a reader of a session's log needs to be up to date.
+pub struct News {
+    pub session: Session,
+    pub events: Vec<Event>,
+}
+
+impl News {
+    /// The row is read first, so the events are at least as new as its `updated_at`.
+    pub(crate) async fn read(
+        source: &impl Source,
+        actor: &Actor,
+        id: &str,
+        from: u64,
+    ) -> Result<Self, Error> {
+        let session = crate::sessions::get(source, actor, id).await?;
+        let select = select(actor, id).then(query!("AND place >= ? ORDER BY place", padded(from)));
+        Ok(Self { session, events: source.all(select, read).await? })
+    }
+}
+
 impl Store {
-    /// The whole log, from which the session is rebuilt.
-    pub async fn event_log(&self, actor: &Actor, session_id: &str) -> Result<Vec<Event>, Error> {
-        self.database.all(select(actor, session_id).then(query!("ORDER BY place")), read).await
+    /// The session and its log from the place `from` on. From 0, that is all it takes to rebuild it.
+    pub async fn session_news(&self, actor: &Actor, id: &str, from: u64) -> Result<News, Error> {
+        News::read(&self.database, actor, id, from).await
     }
 
     pub async fn event_list(

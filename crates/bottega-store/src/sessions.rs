@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::database::{Query, Row, Source, Transaction, query};
 use crate::{
-    Actor, Agent, BlobId, Error, Event, Filter, Listed, Page, Role, SkillVersion, Store, Time,
+    Actor, Agent, BlobId, Error, Event, Filter, Listed, NewFile, Page, Role, SkillVersion,
+    StagedBlob, Store, Time,
 };
 
 #[derive(Clone, Debug)]
@@ -31,7 +32,7 @@ pub struct NewSession<'a> {
 }
 
 /// Everything that changes in one step of a session. It is stored whole or not at all.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct SessionChange {
     pub events: Vec<Event>,
     /// The places of earlier events that have now left the queue.
@@ -42,6 +43,8 @@ pub struct SessionChange {
     pub archives: bool,
     /// Files to give the session its own copy of: each one's identifier, and the copy's.
     pub copied_files: Vec<(String, String)>,
+    /// Files that the session has made, each with its identifier.
+    pub new_files: Vec<(String, NewFile, StagedBlob)>,
     pub deleted_files: Vec<String>,
     /// What the audit log calls it, if a client asked for it.
     pub activity: Option<&'static str>,
@@ -61,12 +64,12 @@ impl Store {
         &self,
         actor: &Actor,
         new: NewSession<'_>,
-        first: &SessionChange,
+        first: SessionChange,
     ) -> Result<(), Error> {
         let NewSession { id, agent, environment_id, skills } = new;
         let transaction = self.database.begin().await?;
         transaction.lock_environment(actor, environment_id).await?;
-        let (skill_set_id, now) = (transaction.hold_skills(skills).await?, Time::now());
+        let (skill_set_id, now) = (transaction.hold_skills(actor, skills).await?, Time::now());
         let insert = "INSERT INTO sessions (id, workspace_id, owner_id, environment_id, agent_id, agent_version, skill_set_id,
                       status, progress, created_at, updated_at, shelf)
             VALUES (?, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?)";
@@ -86,24 +89,12 @@ impl Store {
                 actor.shelf()
             ))
             .await?;
-        transaction.change_session(actor, id, first).await?;
+        transaction.change_session(actor, id, first, now, self.quota).await?;
         transaction.commit().await
     }
 
-    pub async fn session_change(
-        &self,
-        actor: &Actor,
-        id: &str,
-        change: &SessionChange,
-    ) -> Result<(), Error> {
-        let transaction = self.database.begin().await?;
-        let blobs = transaction.change_session(actor, id, change).await?;
-        self.commit_releasing(transaction, actor, blobs).await
-    }
-
     pub async fn session_get(&self, actor: &Actor, id: &str) -> Result<Session, Error> {
-        let select = select().and_among("s.shelf", &actor.shelves()).and("s.id = ?", Some(id));
-        self.database.optional(select, read).await?.ok_or_else(|| Error::not_found("session", id))
+        get(&self.database, actor, id).await
     }
 
     pub async fn session_list(
@@ -120,61 +111,24 @@ impl Store {
         page.fetch(&self.database, filter.common.apply(select, "s"), "s.id", read).await
     }
 
-    /// The sessions of every workspace that have one of these statuses, for the server's own work.
-    pub async fn session_list_everywhere(&self, statuses: &[&str]) -> Result<Vec<Session>, Error> {
-        self.database.all(select().and_among("s.status", statuses), read).await
-    }
-
     /// Whether any workspace has this session, for the server's own work.
     pub async fn session_exists(&self, id: &str) -> Result<bool, Error> {
         self.database.exists(query!("SELECT id FROM sessions WHERE id = ?", id)).await
-    }
-
-    /// Deletes a session with its events and its files.
-    pub async fn session_delete(&self, actor: &Actor, id: &str) -> Result<(), Error> {
-        let transaction = self.database.begin().await?;
-        let lock = "UPDATE sessions SET status = status WHERE id = ? AND workspace_id = ? RETURNING skill_set_id";
-        let set_id =
-            transaction.optional(query!(lock, id, actor.workspace_id), Row::take::<String>).await?;
-        let set_id = set_id.ok_or_else(|| Error::not_found("session", id))?;
-        for table in ["session_events", "session_setups"] {
-            transaction
-                .run(query!(format!("DELETE FROM {table} WHERE session_id = ?"), id))
-                .await?;
-        }
-        transaction.run(query!("DELETE FROM sessions WHERE id = ?", id)).await?;
-        let files = query!("DELETE FROM files WHERE session_id = ? RETURNING blob_id", id);
-        let mut blobs: Vec<_> = transaction
-            .all(files, Row::take::<Option<BlobId>>)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-        blobs.extend(transaction.release_skills(&set_id).await?);
-        transaction
-            .audit(actor, "platform_agent_session_deleted", json!({"session_id": id}))
-            .await?;
-        self.commit_releasing(transaction, actor, blobs).await?;
-        self.database.scrub().await
     }
 }
 
 impl Transaction {
     /// Returns the blobs to release.
-    async fn change_session(
+    pub(crate) async fn change_session(
         &self,
         actor: &Actor,
         id: &str,
-        change: &SessionChange,
+        change: SessionChange,
+        now: Time,
+        quota: u64,
     ) -> Result<Vec<BlobId>, Error> {
-        let now = Time::now();
-        let update = "UPDATE sessions SET status = ?, progress = ?, updated_at = ? WHERE id = ? AND workspace_id = ? RETURNING id";
-        if !self
-            .exists(query!(update, change.status, change.progress, now, id, actor.workspace_id))
-            .await?
-        {
-            return Err(Error::not_found("session", id));
-        }
+        let update = "UPDATE sessions SET status = ?, progress = ?, updated_at = ? WHERE id = ?";
+        self.run(query!(update, change.status, change.progress, now, id)).await?;
         if let Some(setup) = &change.setup {
             let upsert = "INSERT INTO session_setups (session_id, setup) VALUES (?, ?)
                           ON CONFLICT (session_id) DO UPDATE SET setup = excluded.setup";
@@ -189,12 +143,16 @@ impl Transaction {
         for place in &change.processed {
             self.mark_processed(id, *place, now).await?;
         }
-        for (original, copy) in &change.copied_files {
-            self.copy_file(actor, original, copy, id).await?;
-        }
+
         let mut blobs = Vec::new();
         for file in &change.deleted_files {
             blobs.extend(self.delete_file(actor, file).await?.unwrap_or_default());
+        }
+        for (original, copy) in &change.copied_files {
+            self.copy_file(actor, original, copy, id).await?;
+        }
+        for (file_id, new, content) in change.new_files {
+            self.create_file(actor, file_id, new, content, quota).await?;
         }
         self.record_session_uses(actor, id, &change.uses).await?;
         if let Some(activity) = change.activity {
@@ -204,7 +162,12 @@ impl Transaction {
     }
 }
 
-fn select() -> Query {
+pub(crate) async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result<Session, Error> {
+    let select = select().and_among("s.shelf", &actor.shelves()).and("s.id = ?", Some(id));
+    source.optional(select, read).await?.ok_or_else(|| Error::not_found("session", id))
+}
+
+pub(crate) fn select() -> Query {
     query!(
         "SELECT s.id, s.owner_id, s.workspace_id, w.organization_id, s.environment_id, s.skill_set_id, s.status, s.progress,
          u.setup, s.created_at, s.updated_at, s.archived_at
@@ -212,7 +175,7 @@ fn select() -> Query {
     )
 }
 
-fn read(row: &mut Row) -> Result<Session, Error> {
+pub(crate) fn read(row: &mut Row) -> Result<Session, Error> {
     Ok(Session {
         id: row.take()?,
         owner: Actor {

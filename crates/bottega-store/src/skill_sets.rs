@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use crate::database::{Row, Source, Transaction, query};
 use crate::skill_versions::{self, COLUMNS};
-use crate::{BlobId, Error, Session, SkillVersion, Store};
+use crate::{Actor, BlobId, Error, Session, SkillVersion, Store};
 
 impl Store {
     /// The versions that `session` started with, in the order of their identifiers.
@@ -17,7 +17,11 @@ impl Store {
 
 impl Transaction {
     /// Gives the identifier of the set of these versions, which the actor has read.
-    pub(crate) async fn hold_skills(&self, versions: &[SkillVersion]) -> Result<String, Error> {
+    pub(crate) async fn hold_skills(
+        &self,
+        actor: &Actor,
+        versions: &[SkillVersion],
+    ) -> Result<String, Error> {
         let mut ids: Vec<_> = versions.iter().map(|version| version.id.as_str()).collect();
         ids.sort_unstable();
         ids.dedup();
@@ -31,6 +35,7 @@ impl Transaction {
         {
             return Ok(set_id);
         }
+        self.lock_blobs(actor).await?;
         let copy = format!(
             "INSERT INTO skill_set_members (set_id, id, skill_id, name, description, digest, blob_id, created_at)
              SELECT CAST(? AS TEXT), {COLUMNS} FROM skill_versions v WHERE TRUE"

@@ -19,7 +19,6 @@ pub(crate) mod serve;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use tracing::Level;
 
 /// A token that Ctrl-C or SIGTERM cancels. A second Ctrl-C ends the process at once.
 fn cancelled_by_signal() -> std::io::Result<CancellationToken> {
@@ -43,9 +42,5 @@ fn cancelled_by_signal() -> std::io::Result<CancellationToken> {
 const INTERRUPTED: u8 = 130;
 
 fn log_to_stderr() {
-    tracing_subscriber::fmt()
-        .with_max_level(Level::WARN)
-        .with_target(false)
-        .with_writer(std::io::stderr)
-        .init();
+    crate::logging::start(crate::logging::Format::Text);
 }

@@ -12,6 +12,7 @@ mod gate;
 mod git;
 mod install;
 mod inventory;
+mod logging;
 mod remarks;
 mod save;
 mod settings;

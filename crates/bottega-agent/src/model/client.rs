@@ -4,7 +4,7 @@ use std::future::Future;
 use std::sync::Arc;
 use std::time::Duration;
 
-use eventsource_stream::Eventsource;
+use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::StreamExt;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method, RequestBuilder, Url};
@@ -19,7 +19,7 @@ const MAX_RETRIES: u32 = 3;
 /// A service that asks for a longer wait has its answer passed on to the caller.
 const MAX_RETRY_WAIT: Duration = Duration::from_mins(1);
 /// Long enough for a model on a CPU to read a long prompt.
-const MAX_SILENCE: Duration = Duration::from_mins(10);
+pub const DEFAULT_SILENCE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,8 +52,16 @@ pub struct Service {
 
 impl Service {
     /// A service at `url`, a base without `/v1`. Its models get the simpler prompt if `small`.
-    pub fn new(url: Url, key: Option<Secret>, api: Api, small: bool) -> Result<Self, ModelError> {
-        let client = http::client_for(&url).read_timeout(MAX_SILENCE).build();
+    ///
+    /// An attempt fails once the service has sent nothing for the time of `silence`.
+    pub fn new(
+        url: Url,
+        key: Option<Secret>,
+        api: Api,
+        small: bool,
+        silence: Duration,
+    ) -> Result<Self, ModelError> {
+        let client = http::client_for(&url).read_timeout(silence).build();
         let client = client.map_err(|error| unreachable_at(&url, &error))?;
         Ok(Self { url, key, api, small, client })
     }
@@ -221,7 +229,12 @@ impl Model {
         if content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream")) {
             let mut frames = response.bytes_stream().eventsource();
             while let Some(frame) = frames.next().await {
-                let data = frame.map_err(|error| ModelError::BrokenOff(error.to_string()))?.data;
+                let data = frame
+                    .map_err(|error| match error {
+                        EventStreamError::Transport(error) => broken_off(&error),
+                        error => ModelError::BrokenOff(error.to_string()),
+                    })?
+                    .data;
                 match (&mut translator, data.trim()) {
                     (_, "") => {}
                     (translator, "[DONE]") => {
@@ -272,7 +285,7 @@ impl<L: Listener> Reply<'_, L> {
 }
 
 async fn read_json(response: reqwest::Response) -> Result<Value, ModelError> {
-    parse(&response.bytes().await.map_err(|error| ModelError::BrokenOff(http::root_cause(&error)))?)
+    parse(&response.bytes().await.map_err(|error| broken_off(&error))?)
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, ModelError> {
@@ -283,7 +296,18 @@ fn parse(bytes: &[u8]) -> Result<Value, ModelError> {
     }
 }
 
+fn broken_off(error: &reqwest::Error) -> ModelError {
+    if error.is_timeout() {
+        ModelError::Stalled
+    } else {
+        ModelError::BrokenOff(http::root_cause(error))
+    }
+}
+
 fn unreachable_at(url: &Url, error: &reqwest::Error) -> ModelError {
+    if error.is_timeout() && !error.is_connect() {
+        return ModelError::Stalled;
+    }
     ModelError::Unreachable {
         address: url.origin().ascii_serialization(),
         cause: http::root_cause(error),

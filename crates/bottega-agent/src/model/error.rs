@@ -17,6 +17,8 @@ pub enum ModelError {
     Unreachable { address: String, cause: String },
     #[error("the model's reply broke off: {0}")]
     BrokenOff(String),
+    #[error("the model service stalled: it sent nothing for too long")]
+    Stalled,
     #[error("the model service sent {0}; check BOTTEGA_MODEL_URL and BOTTEGA_MODEL_API")]
     Malformed(String),
     #[error("the model service answered {status}: {message}{}", remedy(*status))]
@@ -37,7 +39,10 @@ impl ModelError {
     /// Whether the same request may work later.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Unreachable { .. } | Self::BrokenOff(_) | Self::StillStarting(_) => true,
+            Self::Unreachable { .. }
+            | Self::BrokenOff(_)
+            | Self::Stalled
+            | Self::StillStarting(_) => true,
             Self::Refused { status, .. } => matches!(status, 408 | 409 | 429 | 500..),
             Self::NotConfigured(_) | Self::Unsupported(_) | Self::Malformed(_) => false,
         }

@@ -22,6 +22,12 @@ pub(super) fn kind(status: &FileStat) -> SFlag {
     SFlag::from_bits_truncate(status.st_mode) & SFlag::S_IFMT
 }
 
+// Its width differs between systems.
+#[allow(clippy::useless_conversion)]
+pub(super) fn mode(status: &FileStat) -> u32 {
+    status.st_mode.into()
+}
+
 /// Opens a folder or regular file, first giving its owner the `needed` permissions.
 ///
 /// Returns the earlier mode too, if it had to be changed.

@@ -4,6 +4,8 @@
 //! open folder to one name in it, and never through a link.
 
 mod entry;
+mod layers;
+mod pack;
 pub(crate) mod tree;
 
 use std::ffi::OsStr;
@@ -17,6 +19,7 @@ use nix::fcntl::AtFlags;
 use nix::unistd::{Gid, Uid, UnlinkatFlags, fchownat, unlinkat};
 use serde::{Deserialize, Serialize};
 
+pub use self::layers::Layers;
 use self::tree::{Step, Walk};
 use crate::FileEntry;
 use crate::error::Context;

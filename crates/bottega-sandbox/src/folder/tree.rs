@@ -39,6 +39,14 @@ impl Found<'_> {
         entry::kind(&self.status) == SFlag::S_IFDIR
     }
 
+    pub(super) fn is_link(&self) -> bool {
+        entry::kind(&self.status) == SFlag::S_IFLNK
+    }
+
+    pub(super) fn mode(&self) -> u32 {
+        entry::mode(&self.status)
+    }
+
     // The widths and signs of these fields differ between systems.
     #[allow(clippy::unnecessary_cast, clippy::cast_sign_loss)]
     pub(crate) fn identity(&self) -> Identity {
@@ -50,25 +58,37 @@ impl Found<'_> {
     }
 
     pub(super) fn modified(&self) -> SystemTime {
-        let seconds = self.status.st_mtime.try_into().unwrap_or(0);
-        let nanoseconds = self.status.st_mtime_nsec.try_into().unwrap_or(0);
-        UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds)).unwrap_or(UNIX_EPOCH)
+        time_at(self.status.st_mtime, self.status.st_mtime_nsec)
+    }
+
+    /// When its contents, mode or name last changed.
+    pub(super) fn changed(&self) -> SystemTime {
+        time_at(self.status.st_ctime, self.status.st_ctime_nsec)
     }
 
     /// The path from the root, if it is UTF-8 and of a length that programs accept.
     pub(super) fn path(&self) -> Option<String> {
-        let mut path = String::new();
+        self.raw_path()?.into_string().ok()
+    }
+
+    pub(super) fn raw_path(&self) -> Option<OsString> {
+        let mut path = OsString::new();
         for name in self.above.iter().skip(1).map(|level| &*level.name).chain([self.name]) {
             if !path.is_empty() {
-                path.push('/');
+                path.push("/");
             }
-            path.push_str(name.to_str()?);
+            path.push(name);
             if path.len() >= MAX_PATH_BYTES {
                 return None;
             }
         }
         Some(path)
     }
+}
+
+fn time_at(seconds: i64, nanoseconds: i64) -> SystemTime {
+    let since = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds.try_into().unwrap_or(0));
+    UNIX_EPOCH.checked_add(since).unwrap_or(UNIX_EPOCH)
 }
 
 struct Level {

@@ -8,6 +8,7 @@ mod egress;
 mod files;
 mod folder;
 mod isolation;
+mod layers;
 mod lifecycle;
 mod limits;
 mod packages;

@@ -1,5 +1,7 @@
 //! Errors as the API reports them, and the request identifier that they carry.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode};
@@ -11,6 +13,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::Error;
+
+const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 tokio::task_local! {
     static REQUEST_ID: String;
@@ -45,6 +49,10 @@ pub(super) async fn identify_request(request: Request, next: Next) -> Response {
     response
 }
 
+pub(super) fn request_id() -> Option<String> {
+    REQUEST_ID.try_with(String::clone).ok()
+}
+
 pub(super) fn set_header(response: &mut Response, name: &'static str, value: &str) {
     if let Ok(value) = HeaderValue::from_str(value) {
         response.headers_mut().insert(name, value);
@@ -59,6 +67,10 @@ pub(super) async fn wrong_method(method: Method) -> Response {
 impl Error {
     fn status(&self) -> u16 {
         match self {
+            _ if self.outage().is_some() => 503,
+            Self::AfterTools(error) => error.status(),
+            Self::NotReady(_) => 503,
+            Self::Overloaded(_) => 529,
             Self::Invalid(_) | Self::Unsupported(_) | Self::Skill(_) => 400,
             Self::Unauthenticated(_) => 401,
             Self::Forbidden(_) => 403,
@@ -73,7 +85,7 @@ impl Error {
                 StoreError::Conflict(_) => 409,
                 _ => 500,
             },
-            Self::Model(error) | Self::ModelAfterTools(error) => match error {
+            Self::Model(error) => match error {
                 ModelError::Unsupported(_) => 400,
                 // It is the operator's key that the service refused, not the client's.
                 ModelError::Refused { status: status @ (400 | 402 | 404 | 406..600), .. } => {
@@ -86,11 +98,12 @@ impl Error {
         }
     }
 
-    fn retry_after(&self) -> Option<std::time::Duration> {
+    fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::Model(error) => error.retry_after(),
             Self::RateLimited { wait, .. } => Some(*wait),
-            _ => None,
+            Self::Overloaded(_) | Self::NotReady(_) => Some(RETRY_AFTER),
+            _ => self.outage().map(|_| RETRY_AFTER),
         }
     }
 
@@ -103,17 +116,23 @@ impl Error {
         }
     }
 
-    /// Logs a failure of the server's own, whose cause the client is not told.
-    pub(super) fn body(&self) -> ErrorBody {
-        let request_id = REQUEST_ID.try_with(String::clone).ok();
-        let status = self.status();
-        let mut message = self.to_string();
-        if status >= 500 {
-            tracing::error!(request.id = request_id, "{message}");
-            if !matches!(self, Self::Model(_) | Self::ModelAfterTools(_)) {
-                message =
-                    "the server failed; its log gives the cause under this request's id".into();
+    /// What the client is told, which of a failure of the server's own is not the cause.
+    fn message(&self) -> String {
+        match (self, self.outage()) {
+            (Self::AfterTools(error), _) => format!("{} (tools had already run)", error.message()),
+            (_, Some(outage)) => outage.to_string(),
+            _ if self.status() == 500 && !matches!(self, Self::Model(_)) => {
+                "the server failed; its log gives the cause under this request's id".into()
             }
+            _ => self.to_string(),
+        }
+    }
+
+    /// Logs a failure that is not the client's.
+    pub(super) fn body(&self) -> ErrorBody {
+        let (request_id, status, message) = (request_id(), self.status(), self.message());
+        if status >= 500 && !matches!(self, Self::Overloaded(_) | Self::NotReady(_)) {
+            tracing::error!(request.id = request_id, "{self}");
         }
         let kind = match status {
             401 => "authentication_error",
@@ -140,7 +159,7 @@ impl IntoResponse for Error {
         // Clients try again after any 409 or 5xx unless they are told not to.
         let is_final = match &self {
             Self::Model(error) => !error.is_transient(),
-            Self::ModelAfterTools(_) | Self::Store(StoreError::Conflict(_)) => true,
+            Self::AfterTools(_) | Self::Store(StoreError::Conflict(_)) => true,
             _ => false,
         };
         if is_final {

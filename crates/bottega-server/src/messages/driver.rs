@@ -26,6 +26,7 @@ pub(super) struct ContainerDriver<'a> {
     actor: &'a Actor,
     lease: &'a Lease,
     reply: Reply,
+    has_executed: bool,
 }
 
 impl<'a> ContainerDriver<'a> {
@@ -35,7 +36,7 @@ impl<'a> ContainerDriver<'a> {
         lease: &'a Lease,
         reply: Reply,
     ) -> Self {
-        Self { server, actor, lease, reply }
+        Self { server, actor, lease, reply, has_executed: false }
     }
 
     pub(super) async fn finish(
@@ -47,8 +48,8 @@ impl<'a> ContainerDriver<'a> {
             Ok(Stop::Replied(_)) => None,
             Ok(Stop::Waiting(_)) => Some("tool_use"),
             Ok(Stop::StepLimit | Stop::TokenLimit | Stop::Cancelled) => Some("pause_turn"),
-            Err(Error::Model(error)) if self.reply.has_executed() => {
-                return Err(Error::ModelAfterTools(error));
+            Err(error) if self.has_executed => {
+                return Err(Error::AfterTools(error.into()));
             }
             Err(error) => return Err(error),
         };
@@ -93,7 +94,8 @@ impl<'a> ContainerDriver<'a> {
         }
         let mut files = Vec::new();
         for entry in &entries {
-            let file = self.server.keep_output(self.actor, &outputs, &entry.path, None).await?;
+            let (new, content) = self.server.stage_output(&outputs, &entry.path).await?;
+            let file = self.server.store.file_create(self.actor, new, content).await?;
             files.push(json!({"type": "bash_code_execution_output", "file_id": file.id}));
         }
         // What a command wrote stays where the model last saw it; only empty folders go.
@@ -150,6 +152,7 @@ impl Driver for ContainerDriver<'_> {
                 .collect(),
         )
         .await?;
+        self.has_executed |= code_execution::handles(&call.name);
         let Executed { mut outcome, outputs } = self.lease.container.execute(call).await;
         let mut files = Vec::new();
         if let Some(outputs) = outputs.filter(|_| matches!(outcome, Outcome::Ran(_))) {
@@ -158,6 +161,7 @@ impl Driver for ContainerDriver<'_> {
                 None => outcome = Outcome::shell_failure("output_file_too_large"),
             }
         }
+        self.server.save_container(self.actor, self.lease).await?;
         if code_execution::handles(&call.name) {
             let mut content = json!(outcome);
             if let Outcome::Ran(_) = outcome {

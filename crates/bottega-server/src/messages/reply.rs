@@ -71,10 +71,6 @@ impl Reply {
         self.client_tools.iter().any(|name| name == tool)
     }
 
-    pub(super) fn has_executed(&self) -> bool {
-        self.executions > 0
-    }
-
     /// Whether the client has seen nothing of the model's reply that is under way.
     pub(super) fn can_forget_attempt(&self) -> bool {
         self.stream.as_ref().is_none_or(|stream| stream.indexes.is_empty())

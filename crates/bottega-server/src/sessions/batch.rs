@@ -1,6 +1,6 @@
 //! The events of one change to a session, which are stored together or not at all.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bottega_agent::conversation::ToolResult;
@@ -87,13 +87,33 @@ pub(super) struct Batch<'a> {
     pub state: &'a mut State,
     pub change: SessionChange,
     /// The threads that have a runner.
-    pub busy: HashSet<usize>,
+    pub busy: BTreeSet<usize>,
     /// The threads whose runners are to stop.
     pub interrupted: Vec<usize>,
     pub is_from_client: bool,
+    pub wish: Wish,
 }
 
-impl Batch<'_> {
+/// What this node wants of the hold on the session. It takes that anyway to run a thread.
+#[derive(Clone, Copy)]
+pub(super) enum Wish {
+    Nothing,
+    Hold,
+    Release,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(state: &'a mut State, busy: BTreeSet<usize>) -> Self {
+        Self {
+            state,
+            change: SessionChange::default(),
+            busy,
+            interrupted: Vec::new(),
+            is_from_client: false,
+            wish: Wish::Nothing,
+        }
+    }
+
     /// Adds an event to a thread, and gives its identifier.
     pub(super) fn emit(&mut self, thread: usize, draft: Draft) -> String {
         let is_promoted = thread == PRIMARY && draft.0.audience == Audience::Thread;

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::batch::Draft;
 use super::kind;
-use super::live::Live;
+use super::live::{Live, to_the_end};
 use super::resources::{Resource, Source};
 use super::state::{PRIMARY, State};
 use crate::Error;
-use crate::containers::remove_sandbox_folder;
 use crate::error::blocking;
+use crate::home::{Home, remove_sandbox_folder};
 use crate::repositories::{CloneFailure, Cloning, Shelf};
 
 /// What came of cloning.
@@ -26,7 +26,8 @@ pub(super) struct Checkouts {
 }
 
 impl Live {
-    /// Clones the repositories unless that is done. It goes on if the caller stops waiting.
+    /// Clones the repositories unless that is done, or for another node to do.
+    /// It goes on if the caller stops waiting.
     pub(super) async fn clone_repositories(self: &Arc<Self>) -> Result<(), Error> {
         let due = |state: &State| {
             let repositories = state
@@ -36,33 +37,39 @@ impl Live {
                 .filter(|resource| matches!(resource.source, Source::Repository { .. }));
             repositories.filter(|_| state.checkouts.is_none()).cloned().collect::<Vec<_>>()
         };
-        if self.read(due).await?.is_empty() {
+        if self.read(due).await?.is_empty() || !self.hold().await? {
             return Ok(());
         }
         let live = self.clone();
-        let cloning = tokio::spawn(async move {
-            let _folders = live.folders.lock().await;
+        to_the_end(async move {
+            let home = live.lock_home().await?;
             let (repositories, mut checkouts) = (live.read(due).await?, Checkouts::default());
             if repositories.is_empty() {
                 return Ok(());
             }
             for repository in &repositories {
-                live.check_out(repository, &mut checkouts).await?;
+                live.check_out(&home, repository, &mut checkouts).await?;
             }
+            live.checkpoint(&home).await?;
             live.change(move |batch| {
                 Ok(batch.emit(PRIMARY, Draft::new(kind::CLONED).notes(json!(checkouts))))
             })
             .await
             .map(drop)
-        });
-        cloning.await.map_err(std::io::Error::from)?
+        })
+        .await
     }
 
-    async fn check_out(&self, resource: &Resource, checkouts: &mut Checkouts) -> Result<(), Error> {
+    async fn check_out(
+        &self,
+        home: &Home,
+        resource: &Resource,
+        checkouts: &mut Checkouts,
+    ) -> Result<(), Error> {
         let Source::Repository { url, checkout, token } = &resource.source else { return Ok(()) };
         // A process that was stopped may have left half a clone.
-        remove_sandbox_folder(self.part(&resource.id)?.path().to_owned()).await?;
-        let (server, folder) = (&self.server, self.part(&resource.id)?);
+        remove_sandbox_folder(home.part(&resource.id)?.path().to_owned()).await?;
+        let (server, folder) = (&self.server, home.part(&resource.id)?);
         let cloned = match token.as_ref().map(|token| server.secrets.unseal(token, &resource.id)) {
             Some(None) => {
                 Err(CloneFailure::other("its token was stored under another BOTTEGA_SECRET_KEY"))

@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::batch::Draft;
 use super::kind;
-use super::runner::{Halt, Runner};
+use super::runner::Runner;
+use super::seat::Halt;
 use super::thread::Thread;
 
 const ASK_FOR_SUMMARY: &str = "You summarize a transcript of an agent's work, so that the agent can go on from your summary \

@@ -75,7 +75,7 @@ impl Server {
             disclosure.skills.metadata =
                 tokens(&Catalog::new(told, budget, |_| String::new()).prefix());
         }
-        let log = self.store.event_log(actor, id).await?;
+        let log = self.store.session_news(actor, id, 0).await?.events;
         disclosure
             .add(log.iter().filter(|event| event.thread_id == setup.primary_thread_id), &present);
         Ok(disclosure)

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::batch::Draft;
 use super::input::Input;
+use super::live::to_the_end;
 use super::setup::{Member, Setup};
 use super::state::{PRIMARY, Progress, State, Status};
 use super::{Previews, kind, resources};
 use crate::agents::{Definition, check_skill_count};
-use crate::containers::remove_sandbox_folder;
+use crate::cluster::Notice;
 use crate::error::{conflict, invalid, stored};
 use crate::fields::{Fields, Metadata};
 use crate::skills::SkillReference;
@@ -89,6 +90,7 @@ impl Server {
             );
         }
         fields.finish()?;
+        self.admit_inputs(&inputs)?;
 
         let id = new_id("sesn");
         let first = SessionChange {
@@ -108,7 +110,7 @@ impl Server {
                     environment_id: &environment.id,
                     skills: &skills,
                 },
-                &first,
+                first,
             )
             .await?;
         let live = self.live(actor, &id).await?;
@@ -222,7 +224,7 @@ impl Server {
             Ok(())
         });
         archiving.await?;
-        live.stop_sandbox().await;
+        live.release_or_warn().await;
         Ok(self.store.session_get(actor, id).await?)
     }
 
@@ -232,16 +234,7 @@ impl Server {
         id: &str,
     ) -> Result<(), Error> {
         let (live, actor) = (self.live(actor, id).await?, actor.clone());
-        // A task of its own, so that the folder goes even if the client does not wait.
-        let deleting = tokio::spawn(async move {
-            live.delete(&actor).await?;
-            live.followers.send(&Draft::new(kind::DELETED).for_session().unstored());
-            live.close().await;
-            live.server.sessions.all().remove(&live.id);
-            let _folders = live.folders.lock().await;
-            if live.folder().exists() { remove_sandbox_folder(live.folder()).await } else { Ok(()) }
-        });
-        deleting.await.map_err(std::io::Error::from)?
+        to_the_end(async move { live.delete(&actor).await }).await
     }
 
     pub(crate) async fn send_events(
@@ -256,7 +249,14 @@ impl Server {
         }
         fields.finish()?;
         let inputs = self.read_inputs(actor, events).await?;
+        self.admit_inputs(&inputs)?;
         live.change_as(actor, |batch| batch.receive(inputs)).await
+    }
+
+    /// A full node still takes interrupts, and the answers that let a turn finish.
+    fn admit_inputs(&self, inputs: &[Input]) -> Result<(), Error> {
+        let is_new_work = inputs.iter().any(|input| matches!(input, Input::Message(_)));
+        if is_new_work { self.capacity.admit() } else { Ok(()) }
     }
 
     /// What happens from now on in a thread, or without one in the session.
@@ -276,7 +276,11 @@ impl Server {
                 previews,
             ))
         };
-        let mut events = live.read(follow).await??;
+        let mut events = live.read_latest(follow).await??;
+
+        if live.followers.want_previews() {
+            self.cluster.notices.tell(Notice::Watching(id.into()));
+        }
         let events = stream::poll_fn(move |context| {
             // The stream keeps the session in memory, where its followers are.
             let _ = &live;
@@ -292,7 +296,7 @@ impl Server {
     ) -> Result<Vec<Value>, Error> {
         self.live(actor, id)
             .await?
-            .read(|state| {
+            .read_latest(|state| {
                 (0..state.threads.len()).map(|thread| state.show_thread(thread)).collect()
             })
             .await
@@ -306,7 +310,7 @@ impl Server {
     ) -> Result<Value, Error> {
         self.live(actor, id)
             .await?
-            .read(|state| Ok(state.show_thread(place_of(state, thread_id)?)))
+            .read_latest(|state| Ok(state.show_thread(place_of(state, thread_id)?)))
             .await?
     }
 

@@ -10,13 +10,16 @@ use serde_json::{Value, json};
 
 use super::batch::{Batch, Draft, new_event_id};
 use super::kind;
+use super::live::Live;
 use super::state::PRIMARY;
-use super::stream::Followers;
 use crate::agents::{LIST_AGENTS, Policy, SEND_TO_AGENT};
+use crate::cluster::{Notice, Preview};
 
 /// The identifiers that previews have promised to the events of the reply under way.
 #[derive(Default)]
 pub(super) struct Previewed {
+    /// The event that began the model request.
+    request_id: String,
     message_id: Option<String>,
     thinking_id: Option<String>,
     /// The indices of the blocks that have had text.
@@ -24,14 +27,23 @@ pub(super) struct Previewed {
 }
 
 impl Previewed {
-    pub(super) fn hear(&mut self, event: &Value, thread_id: &str, followers: &Followers) {
+    pub(super) fn of_request(request_id: String) -> Self {
+        Self { request_id, ..Self::default() }
+    }
+
+    pub(super) fn hear(&mut self, event: &Value, thread_id: &str, live: &Live) {
+        let (notices, request_id) = (&live.server.cluster.notices, &self.request_id);
+        let show = |kind: &str, frame: &dyn Fn() -> Value| {
+            live.followers.preview(thread_id, kind, frame);
+            if notices.is_watched(&live.id) {
+                let (thread_id, request_id) = (thread_id.into(), request_id.clone());
+                let preview = Preview { thread_id, request_id, kind: kind.into(), frame: frame() };
+                notices.tell(Notice::Preview(live.id.clone(), preview));
+            }
+        };
         let start = |kind| {
             let id = new_event_id();
-            followers.preview(
-                thread_id,
-                kind,
-                || json!({"type": "event_start", "event": {"type": kind, "id": id}}),
-            );
+            show(kind, &|| json!({"type": "event_start", "event": {"type": kind, "id": id}}));
             id
         };
         if is_thinking(&event["content_block"]) {
@@ -49,7 +61,7 @@ impl Previewed {
         if self.texts.last() != Some(&block) {
             self.texts.push(block);
         }
-        followers.preview(thread_id, kind::AGENT_MESSAGE, || {
+        show(kind::AGENT_MESSAGE, &|| {
             let delta = json!({"type": "content_delta", "index": self.texts.len() - 1, "content": text_block(text)});
             json!({"type": "event_delta", "event_id": id, "delta": delta})
         });

@@ -195,7 +195,7 @@ impl Server {
     ) -> Result<Vec<Value>, Error> {
         self.live(actor, session_id)
             .await?
-            .read(|state| state.setup.resources.iter().map(Resource::show).collect())
+            .read_latest(|state| state.setup.resources.iter().map(Resource::show).collect())
             .await
     }
 
@@ -206,7 +206,8 @@ impl Server {
         id: &str,
     ) -> Result<Value, Error> {
         let live = self.live(actor, session_id).await?;
-        live.read(|state| Ok(state.setup.resources[place_of(&state.setup, id)?].show())).await?
+        live.read_latest(|state| Ok(state.setup.resources[place_of(&state.setup, id)?].show()))
+            .await?
     }
 
     pub(crate) async fn add_resource(
@@ -230,7 +231,7 @@ impl Server {
             Ok(())
         });
         adding.await?;
-        live.copy_uploads().await?;
+        live.follow_uploads().await?;
         Ok(shown)
     }
 
@@ -270,7 +271,7 @@ impl Server {
         id: String,
     ) -> Result<(), Error> {
         let live = self.live(actor, session_id).await?;
-        let (_folders, uploads) = (live.folders.lock().await, live.uploads()?);
+
         let deleting = live.change_as(actor, move |batch| {
             batch.state.require_open()?;
             let mut setup = Setup::clone(&batch.state.setup);
@@ -278,20 +279,13 @@ impl Server {
             let Source::File { file_id } = &resource.source else {
                 return repositories_are_fixed();
             };
-            // First, since a file that is missing is copied again, and one that is left over would stay.
-            let path = uploads.path().join(resource.path_in_uploads());
-            if path.exists() {
-                std::fs::remove_file(&path)?;
-                let mut parents =
-                    path.ancestors().skip(1).take_while(|parent| *parent != uploads.path());
-                let _ = parents.try_for_each(std::fs::remove_dir);
-            }
             batch.replace_setup(setup);
             batch.change.deleted_files.push(file_id.clone());
             batch.change.activity = Some("platform_agent_session_resource_deleted");
             Ok(())
         });
-        deleting.await
+        deleting.await?;
+        live.follow_uploads().await
     }
 }
 

@@ -1,6 +1,7 @@
 //! Taking a thread through the agent loop until it ends its turn or has to wait.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bottega_agent::conversation::{ToolCall, ToolResult, joined_text, text_block, text_of};
@@ -10,172 +11,22 @@ use bottega_agent::tools::toolset::Tool;
 use bottega_agent::turn::{Driver, Stop, Turn, TurnLimits};
 use bottega_store::Use;
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::batch::{Batch, Draft};
+use super::batch::{Draft, new_event_id};
 use super::kind;
-use super::live::Live;
 use super::prompt::Briefing;
 use super::reply::{Previewed, mend_calls};
+use super::seat::{Halt, Seat};
 use super::thread::{Call, Need, Thread};
 use super::workplace::Workplace;
 use crate::Error;
 
 const CUT_OFF: &str = "The server was restarted while this call ran, so it may have been done in part or in whole. It \
-                       was not run again. Files are as it left them, and the shell is new. Check before you repeat it.";
-
-/// Why a turn stops before the model has finished.
-pub(super) enum Halt {
-    Interrupted,
-    /// With the API's type for it.
-    Limit(&'static str, String),
-    Failed(Error),
-}
-
-impl<E: Into<Error>> From<E> for Halt {
-    fn from(error: E) -> Self {
-        Self::Failed(error.into())
-    }
-}
-
-/// Starts a runner for a thread, and gives what stops it.
-pub(super) fn start(live: Arc<Live>, thread: usize) -> CancellationToken {
-    let cancel = CancellationToken::new();
-    tokio::spawn(Seat { live, thread, cancel: cancel.clone() }.occupy());
-    cancel
-}
-
-/// The right to work on a thread, which ends with an interrupt.
-#[derive(Clone)]
-pub(super) struct Seat {
-    pub live: Arc<Live>,
-    pub thread: usize,
-    cancel: CancellationToken,
-}
-
-impl Seat {
-    async fn occupy(self) {
-        // A task of its own, so that even a panic ends the turn and frees the thread.
-        let worked = tokio::spawn(self.clone().work()).await;
-        let failure = match worked.unwrap_or_else(|panic| Err(std::io::Error::from(panic).into())) {
-            Ok(Left::Already) => return,
-            Ok(Left::NotYet) | Err(Halt::Interrupted) => None,
-            Err(Halt::Limit(kind, message)) => {
-                Some((json!({"type": kind, "message": message}), false))
-            }
-            Err(Halt::Failed(error)) => Some(self.describe(&error)),
-        };
-        if let Err(error) = self.live.keep_outputs().await {
-            tracing::warn!(session.id = self.live.id, %error, "cannot keep a session's outputs");
-        }
-        // Until this is stored the session stays running, so it outlasts a database that is away.
-        while let Err(error) = self.leave(failure.clone()).await {
-            if matches!(error, Error::Store(bottega_store::Error::NotFound { .. })) {
-                return;
-            }
-            tracing::error!(session.id = self.live.id, %error, "cannot end a turn");
-            tokio::time::sleep(Duration::from_secs(1)).await;
-        }
-    }
-
-    async fn leave(&self, failure: Option<(Value, bool)>) -> Result<(), Error> {
-        let Self { thread, cancel, .. } = self.clone();
-        let leaving = self.live.change(move |batch| {
-            if let Some((error, was_refused)) = failure.filter(|_| !cancel.is_cancelled()) {
-                batch.abandon_request(thread, false);
-                batch.emit(thread, Draft::error(error.clone(), "exhausted"));
-                batch.cut_turn_short(
-                    thread,
-                    "retries_exhausted",
-                    &format!("This failed: {}", text_of(&error["message"])),
-                    was_refused,
-                );
-            }
-            batch.busy.remove(&thread);
-            Ok(())
-        });
-        leaving.await
-    }
-
-    /// The `error` of a `session.error`, and whether the model's service refused what it was sent.
-    fn describe(&self, error: &Error) -> (Value, bool) {
-        let message = match error {
-            Error::Model(error) => {
-                return (
-                    describe_model_error(error),
-                    matches!(error, ModelError::Refused { status: 400 | 413, .. }),
-                );
-            }
-            Error::Invalid(message) => message,
-            error => {
-                tracing::error!(session.id = self.live.id, "{error}");
-                "the server failed; its log gives the cause under this session's id"
-            }
-        };
-        (json!({"type": "unknown_error", "message": message}), false)
-    }
-
-    /// Changes the session, unless the thread was interrupted first.
-    pub(super) async fn change(
-        &self,
-        edit: impl FnOnce(&mut Batch, usize) + Send + 'static,
-    ) -> Result<(), Halt> {
-        let Self { thread, cancel, .. } = self.clone();
-        let changed = self
-            .live
-            .change(move |batch| Ok((!cancel.is_cancelled()).then(|| edit(batch, thread))));
-        changed.await?.ok_or(Halt::Interrupted)
-    }
-
-    pub(super) async fn read<T>(&self, look: impl FnOnce(&Thread) -> T) -> Result<T, Error> {
-        self.live.read(|state| look(&state.threads[self.thread])).await
-    }
-
-    pub(super) async fn unless_interrupted<T>(
-        &self,
-        work: impl Future<Output = T>,
-    ) -> Result<T, Halt> {
-        self.cancel.run_until_cancelled(work).await.ok_or(Halt::Interrupted)
-    }
-
-    async fn work(self) -> Result<Left, Halt> {
-        let workplace = self.unless_interrupted(Box::pin(self.live.open_workplace())).await??;
-        let briefing = self
-            .live
-            .read(|state| {
-                Briefing::new(
-                    state,
-                    self.thread,
-                    &workplace,
-                    self.live.server.limits.catalog_characters,
-                )
-            })
-            .await?;
-        let model = self
-            .unless_interrupted(self.live.server.models.resolve(&briefing.agent.persona.model.id))
-            .await??;
-        let (thread_id, blank) = (
-            self.read(|thread| thread.id.clone()).await?,
-            briefing.request(&model, &self.live.server.machine),
-        );
-        let mut runner = Runner {
-            seat: self,
-            thread_id,
-            workplace,
-            briefing,
-            model,
-            blank,
-            previewed: Previewed::default(),
-            is_retrying: false,
-            left: Left::NotYet,
-        };
-        runner.run().await?;
-        Ok(runner.left)
-    }
-}
+                       was not run again. Its changes to files may be there or not, and the shell is new. Check before \
+                       you repeat it.";
 
 /// Whether the runner gave up its seat along with its last reply.
-enum Left {
+pub(super) enum Left {
     Already,
     NotYet,
 }
@@ -194,6 +45,30 @@ pub(super) struct Runner {
 }
 
 impl Runner {
+    pub(super) async fn work(seat: Seat) -> Result<Left, Halt> {
+        let (live, server) = (&seat.live, &seat.live.server);
+        let workplace = seat.patiently(|| live.open_workplace()).await?;
+        let budget = server.limits.catalog_characters;
+        let briefing =
+            live.read(|state| Briefing::new(state, seat.thread, &workplace, budget)).await?;
+        let model = seat
+            .unless_interrupted(server.models.resolve(&briefing.agent.persona.model.id))
+            .await??;
+        let mut runner = Self {
+            thread_id: seat.read(|thread| thread.id.clone()).await?,
+            blank: briefing.request(&model, &server.machine),
+            seat,
+            workplace,
+            briefing,
+            model,
+            previewed: Previewed::default(),
+            is_retrying: false,
+            left: Left::NotYet,
+        };
+        runner.run().await?;
+        Ok(runner.left)
+    }
+
     async fn run(&mut self) -> Result<(), Halt> {
         let (model, cancel, limits) =
             (self.model.clone(), self.seat.cancel.clone(), self.seat.live.server.limits.turn());
@@ -225,7 +100,8 @@ impl Runner {
 
     /// The first request of a thread offers its catalog, and the first of a turn the matches for its message.
     async fn start_request(&mut self) -> Result<(), Halt> {
-        (self.previewed, self.is_retrying) = (Previewed::default(), false);
+        let id = new_event_id();
+        (self.previewed, self.is_retrying) = (Previewed::of_request(id.clone()), false);
         let (offers, catalog) = (&self.briefing.offers, &self.briefing.offers.catalog);
         let is_first_of_turn = |thread: &Thread| thread.turn.is_some_and(|spent| !spent.has_asked);
         let (has_asked, task) = self
@@ -246,7 +122,7 @@ impl Runner {
         };
         let starting = self.seat.change(|batch, thread| {
             batch.change.uses = uses;
-            for draft in offer.into_iter().chain([Draft::new(kind::REQUEST_START)]) {
+            for draft in offer.into_iter().chain([Draft::new(kind::REQUEST_START).id(id)]) {
                 batch.emit(thread, draft);
             }
         });
@@ -254,6 +130,7 @@ impl Runner {
     }
 
     async fn execute(&self, call: Call) -> Result<ToolResult, Halt> {
+        self.seat.unless_draining()?;
         let (offers, workbench) = (&self.briefing.offers, &self.workplace.workbench);
         let tool = Tool::named(&call.asked.name)
             .filter(|tool| self.briefing.agent.persona.tools.offers(*tool));
@@ -278,13 +155,13 @@ impl Runner {
                     });
                     starting.await?;
                 }
-                self.seat
-                    .unless_interrupted(tool.execute(
-                        &call.asked.input,
-                        workbench,
-                        &self.briefing.web,
-                    ))
-                    .await?
+                let executing = tool.execute(&call.asked.input, workbench, &self.briefing.web);
+                let result = self.seat.unless_interrupted(executing).await?;
+                if !tool.is_repeatable() {
+                    // Before the result, so that no node finds a result without its files.
+                    self.seat.patiently(|| self.seat.live.checkpoint(&self.workplace.home)).await?;
+                }
+                result
             }
         };
         let mut shelves = Vec::new();
@@ -315,7 +192,7 @@ impl Listener for Runner {
         if self.is_retrying {
             let _ = self.start_request().await;
         }
-        self.previewed.hear(event, &self.thread_id, &self.seat.live.followers);
+        self.previewed.hear(event, &self.thread_id, &self.seat.live);
     }
 
     async fn may_retry(&mut self, error: &ModelError, _: Duration) -> bool {
@@ -334,6 +211,7 @@ impl Driver for Runner {
 
     /// The conversation comes from the log each time, so that a restart cannot change what the model sees.
     async fn prepare(&mut self, request: &mut Request) -> Result<(), Halt> {
+        self.seat.unless_draining()?;
         self.compact_if_due().await?;
         self.start_request().await?;
         let instructions;
@@ -352,7 +230,7 @@ impl Driver for Runner {
         mend_calls(response);
         let is_last = !response.content().iter().any(|block| block["type"] == "tool_use");
         if is_last {
-            self.seat.live.keep_outputs().await?;
+            self.seat.patiently(|| self.seat.live.keep_work()).await?;
         }
         let (response, previewed) = (response.clone(), std::mem::take(&mut self.previewed));
         let recording = self.seat.change(move |batch, thread| {
@@ -362,6 +240,7 @@ impl Driver for Runner {
             }
         });
         recording.await?;
+        self.seat.live.setbacks.store(0, Ordering::Relaxed);
         self.left = if is_last { Left::Already } else { Left::NotYet };
         Ok(())
     }
@@ -386,7 +265,7 @@ impl Driver for Runner {
     }
 }
 
-fn describe_model_error(error: &ModelError) -> Value {
+pub(super) fn describe_model_error(error: &ModelError) -> Value {
     let kind = match error {
         ModelError::Refused { status: 402, .. } => "billing_error",
         ModelError::Refused { status: 429, .. } => "model_rate_limited_error",

@@ -85,6 +85,16 @@ impl Followers {
         }
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.all().iter().filter(|follower| !follower.events.is_closed()).count()
+    }
+
+    pub(super) fn want_previews(&self) -> bool {
+        self.all()
+            .iter()
+            .any(|follower| !follower.previews.0.is_empty() && !follower.events.is_closed())
+    }
+
     pub(super) fn dismiss(&self) {
         self.all().clear();
     }

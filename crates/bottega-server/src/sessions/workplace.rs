@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use bottega_agent::tools::explain;
@@ -11,16 +11,16 @@ use bottega_sandbox::{Egress, Hosts, Mount, SharedFolder, Spec};
 
 use bottega_skill::Digest;
 use bottega_store::SkillVersion;
+use tokio::sync::{MappedMutexGuard, MutexGuard};
 
 use super::live::Live;
-use super::resources::{Resource, Source};
+use super::resources::Resource;
 use super::setup::Setup;
 use crate::error::invalid;
+use crate::home::{self, Home, lasting_path};
 use crate::skills::mounted;
 use crate::{Error, Server};
 
-/// Within the data folder.
-pub(super) const FOLDER: &str = "sessions";
 pub(super) const WORKING_FOLDER: &str = "/workspace";
 pub(super) const UPLOADS: &str = "/mnt/session/uploads";
 pub(super) const OUTPUTS: &str = "/mnt/session/outputs";
@@ -38,43 +38,36 @@ pub(super) struct Workplace {
     attached: Vec<Digest>,
     pub skills_folder: &'static str,
     pub unpacked: Option<SkillFolder>,
+    pub home: Arc<Home>,
 }
 
 impl Server {
     /// A session's outputs and its working folder, for a caller in the same process.
     pub fn session_folders(&self, id: &str) -> io::Result<[SharedFolder; 2]> {
-        Ok([self.session_part(id, "outputs")?, self.session_part(id, "workspace")?])
-    }
-
-    fn session_part(&self, id: &str, name: &str) -> io::Result<SharedFolder> {
-        let folder = self.folder.join(FOLDER).join(id);
-        std::fs::create_dir_all(&folder)?;
-        SharedFolder::create(folder.join(name))
+        let part = |name| SharedFolder::create(lasting_path(&self.folder, id).join(name));
+        Ok([part("outputs")?, part("workspace")?])
     }
 }
 
 impl Live {
-    pub(super) fn folder(&self) -> PathBuf {
-        self.server.folder.join(FOLDER).join(&self.id)
-    }
-
-    /// One of the session's folders, made if it is missing.
-    pub(super) fn part(&self, name: &str) -> io::Result<SharedFolder> {
-        self.server.session_part(&self.id, name)
-    }
-
-    pub(super) fn uploads(&self) -> io::Result<SharedFolder> {
-        self.part("uploads")
-    }
-
-    pub(super) fn outputs(&self) -> io::Result<SharedFolder> {
-        self.part("outputs")
+    /// The session's home on this node, which must hold the session.
+    pub(super) async fn lock_home(&self) -> Result<MappedMutexGuard<'_, Arc<Home>>, Error> {
+        let slot = self.home.lock().await;
+        let home = match slot.clone() {
+            Some(home) => home,
+            None => Arc::new(self.server.open_home(&self.id).await?),
+        };
+        Ok(MutexGuard::map(slot, |slot| slot.insert(home)))
     }
 
     /// The workplace, with everything in it that the session was given. Its sandbox starts later.
     pub(super) async fn open_workplace(self: &Arc<Self>) -> Result<Arc<Workplace>, Error> {
         self.clone_repositories().await?;
-        self.copy_uploads().await?;
+        let home = {
+            let home = self.lock_home().await?;
+            self.mirror_uploads(&home).await?;
+            home.clone()
+        };
         let mut slot = self.workplace.lock().await;
 
         let (setup, checkouts) = self
@@ -99,12 +92,13 @@ impl Live {
             .filter(|resource| checkouts.cloned.contains(&resource.id))
             .collect();
         Ok(slot
-            .insert(Arc::new(self.build_workplace(&setup, &cloned, barred.into()).await?))
+            .insert(Arc::new(self.build_workplace(home, &setup, &cloned, barred.into()).await?))
             .clone())
     }
 
     async fn build_workplace(
         &self,
+        home: Arc<Home>,
         setup: &Setup,
         repositories: &[&Resource],
         barred: Arc<HashSet<Digest>>,
@@ -113,8 +107,8 @@ impl Live {
         let egress = server.egress(&setup.environment)?;
         let mut spec = Spec {
             mounts: vec![
-                Mount::shared_read_only(&self.uploads()?, UPLOADS),
-                Mount::writable(&self.outputs()?, OUTPUTS),
+                Mount::shared_read_only(&home.part(home::UPLOADS)?, UPLOADS),
+                Mount::writable(&home.part("outputs")?, OUTPUTS),
             ],
             working_folder: WORKING_FOLDER.into(),
             env: vec![("INPUT_DIR".into(), UPLOADS.into()), ("OUTPUT_DIR".into(), OUTPUTS.into())],
@@ -122,10 +116,10 @@ impl Live {
             ..Spec::default()
         };
         for repository in repositories {
-            spec.mounts.push(Mount::writable(&self.part(&repository.id)?, &repository.mount_path));
+            spec.mounts.push(Mount::writable(&home.part(&repository.id)?, &repository.mount_path));
         }
         if repositories.iter().all(|repository| repository.mount_path != WORKING_FOLDER) {
-            spec.mounts.push(Mount::writable(&self.part("workspace")?, WORKING_FOLDER));
+            spec.mounts.push(Mount::writable(&home.part("workspace")?, WORKING_FOLDER));
         }
 
         let mut versions = server
@@ -168,27 +162,10 @@ impl Live {
             skills,
             skills_folder,
             unpacked,
+            home,
             barred,
             attached,
         })
-    }
-
-    /// Puts each file resource in its place, unless it is there.
-    pub(super) async fn copy_uploads(&self) -> Result<(), Error> {
-        let _folders = self.folders.lock().await;
-        for resource in &self.read(|state| state.setup.clone()).await?.resources {
-            let Source::File { file_id } = &resource.source else { continue };
-            let file = match self.server.store.file_get(&self.owner, file_id).await {
-                // The client has deleted the session's copy.
-                Err(bottega_store::Error::NotFound { .. }) => continue,
-                file => file?,
-            };
-            let (uploads, path) = (self.uploads()?, resource.path_in_uploads());
-            if !uploads.path().join(path).metadata().is_ok_and(|found| found.len() == file.size) {
-                self.server.copy_into(&file, &uploads, path).await?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -84,6 +84,12 @@ impl Parameter for u64 {
     }
 }
 
+impl Parameter for std::time::Duration {
+    fn to_cell(&self) -> Cell {
+        Cell::Integer(self.as_micros().try_into().unwrap_or(i64::MAX))
+    }
+}
+
 impl Parameter for bool {
     fn to_cell(&self) -> Cell {
         Cell::Integer((*self).into())

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{Connection, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
 use tokio::sync::OwnedMutexGuard;
 
 use super::query::{Cell, Query, Row};
@@ -136,6 +136,14 @@ impl ToSql for Cell {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(error.to_string())
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => {
+                std::io::Error::new(std::io::ErrorKind::StorageFull, error.to_string()).into()
+            }
+            Some(ErrorCode::DatabaseBusy | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => {
+                Self::DatabaseAway(error.to_string())
+            }
+            _ => Self::Database(error.to_string()),
+        }
     }
 }

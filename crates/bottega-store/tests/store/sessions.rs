@@ -4,6 +4,7 @@ use bottega_store::{
 };
 use serde_json::{Value, json};
 
+use crate::nodes::join;
 use crate::support::{Fixture, is_not_found};
 
 crate::on_both_databases!(
@@ -16,7 +17,7 @@ fn all() -> Page {
     Page::first(99, Order::OldestFirst)
 }
 
-async fn start(fixture: &Fixture, skills: &[SkillVersion], first: SessionChange) -> String {
+pub(crate) async fn start(fixture: &Fixture, skills: &[SkillVersion], first: SessionChange) -> String {
     let Fixture { store, admin, .. } = fixture;
     let agent = store.agent_create(admin, &json!({})).await.unwrap();
     let environment = store.environment_create(admin, &json!({})).await.unwrap();
@@ -26,7 +27,7 @@ async fn start(fixture: &Fixture, skills: &[SkillVersion], first: SessionChange)
         .session_create(
             admin,
             new,
-            &SessionChange { setup: Some("{}".into()), status: "idle", ..first },
+            SessionChange { setup: Some("{}".into()), status: "idle", ..first },
         )
         .await
         .unwrap();
@@ -81,7 +82,9 @@ async fn sessions_keep_their_skills_and_files_until_the_last_is_deleted(fixture:
 
     store.skill_delete(admin, &skill.id, Rules::Current).await.unwrap();
     store.file_delete(admin, &file.id).await.unwrap();
-    store.session_delete(admin, &one).await.unwrap();
+    let node = join(store).await;
+    let delete = async |id| store.session_lock(&node, admin, id).await?.delete().await;
+    delete(&one).await.unwrap();
     let session = store.session_get(admin, &other).await.unwrap();
     assert_eq!(store.session_skills(&session).await.unwrap(), versions);
     assert!(store.blob_bytes(&versions[0].blob).await.is_ok());
@@ -97,7 +100,7 @@ async fn sessions_keep_their_skills_and_files_until_the_last_is_deleted(fixture:
         Err(Error::Conflict(_))
     ));
 
-    store.session_delete(admin, &other).await.unwrap();
+    delete(&other).await.unwrap();
     store.environment_delete(admin, &session.environment_id).await.unwrap();
     assert_eq!(fixture.blobs_on_disk(), 0);
 }
@@ -124,19 +127,15 @@ async fn a_change_to_the_log_lands_whole_or_not_at_all(fixture: Fixture) {
         status: "running",
         ..SessionChange::default()
     };
-    assert!(store.session_change(admin, &id, &colliding).await.is_err());
-    assert_eq!(store.event_log(admin, &id).await.unwrap(), log);
-    assert!(store.session_list_everywhere(&["running"]).await.unwrap().is_empty());
+    let node = join(store).await;
+    let change = async |change| store.session_lock(&node, admin, &id).await?.commit(Some(change), None).await;
+    assert!(change(colliding).await.is_err());
+    let news = store.session_news(admin, &id, 0).await.unwrap();
+    assert_eq!((news.events, &*news.session.status), (log.clone(), "idle"));
+    assert_eq!(store.session_news(admin, &id, 10).await.unwrap().events, log[10..]);
 
     let before = Time::now();
-    store
-        .session_change(
-            admin,
-            &id,
-            &SessionChange { processed: vec![5], status: "running", ..SessionChange::default() },
-        )
-        .await
-        .unwrap();
+    change(SessionChange { processed: vec![5], status: "running", ..SessionChange::default() }).await.unwrap();
     let places = async |filter: EventFilter, page: Page| -> Vec<_> {
         store
             .event_list(admin, &id, &filter, &page)
@@ -177,5 +176,5 @@ async fn a_change_to_the_log_lands_whole_or_not_at_all(fixture: Fixture) {
         ..SessionFilter::default()
     };
     assert_eq!(store.session_list(admin, &running, &all()).await.unwrap().items.len(), 1);
-    assert!(store.event_log(&fixture.stranger().await, &id).await.unwrap().is_empty());
+    assert!(is_not_found(&store.session_news(&fixture.stranger().await, &id, 0).await));
 }

@@ -15,7 +15,7 @@ pub(crate) struct Fixture {
 impl Fixture {
     pub(crate) async fn new(database_url: Option<String>) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let location = Location { folder: folder.path().to_owned(), database_url };
+        let location = Location { database_url, ..Location::embedded(folder.path().to_owned()) };
         let store = Store::open(&location).await.unwrap();
         Self { admin: store.operator("default").await.unwrap(), store, location, _folder: folder }
     }

@@ -14,6 +14,7 @@ use tokio::net::TcpListener;
 
 use crate::credentials::Credentials;
 use crate::failure::Failure;
+use crate::logging::{self, Format, LogOptions};
 use crate::settings::{DEFAULT_ADDRESS, DataOptions, File, ModelOptions, ServerOptions, given};
 use crate::terminal::{self, styled};
 
@@ -29,6 +30,8 @@ pub(crate) struct Arguments {
     #[arg(long, env = "BOTTEGA_BOOTSTRAP_KEY", value_name = "KEY", hide_env_values = true)]
     bootstrap_key: Option<String>,
     #[command(flatten)]
+    log: LogOptions,
+    #[command(flatten)]
     server: ServerOptions,
     #[command(flatten)]
     data: DataOptions,
@@ -37,7 +40,10 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
-    super::log_to_stderr();
+    let format = arguments.log.log_format.unwrap_or(file.log_format);
+    logging::start(format);
+    // Each session has several descriptors, and the usual soft limit is 1,024.
+    rlimit::increase_nofile_limit(u64::MAX)?;
     let stop = super::cancelled_by_signal()?;
     let (models, local) = arguments.model.models(&file, LOCAL_MODEL_PATIENCE)?;
     let location = arguments.data.location(&file)?;
@@ -55,32 +61,33 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     let machine = config.machine.clone();
     let server = Server::open(config).await?;
     let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));
-    let console = console(server.store(), key.is_none(), &local_url(address)).await?;
-    let key = bootstrap(server.store(), key, &local_url(address)).await?;
-
-    terminal::say(format_args!(
-        "Bottega is listening on {}",
-        styled(format!("http://{address}")).bold()
-    ));
-    terminal::step("Data", folder.display());
-    terminal::step("Model", model);
-    terminal::step("Console", console);
-    terminal::step("Key", key);
+    let url = local_url(address);
+    let warn: fn(&str) = if format == Format::Json {
+        // A log is no place for a key or a link, and the first key has been saved for commands.
+        bootstrap(server.store(), key, &url).await?;
+        tracing::info!(address = %address, data = %folder.display(), model, "listening");
+        |message| tracing::warn!("{message}")
+    } else {
+        let console = console(server.store(), key.is_none(), &url).await?;
+        let key = bootstrap(server.store(), key, &url).await?;
+        terminal::say(format_args!(
+            "Bottega is listening on {}",
+            styled(format!("http://{address}")).bold()
+        ));
+        terminal::step("Data", folder.display());
+        terminal::step("Model", model);
+        terminal::step("Console", console);
+        terminal::step("Key", key);
+        |message| terminal::warn(message)
+    };
     if !address.ip().is_loopback() {
-        terminal::warn(
-            "other machines can connect, and without TLS in front their keys travel in the clear",
-        );
+        warn("other machines can connect, and without TLS in front their keys travel in the clear");
     }
     tokio::spawn(async move {
         if let Err(error) = machine.host.check().await {
-            terminal::warn(format_args!(
-                "no code can run: {}",
-                bottega_agent::tools::explain(&error)
-            ));
+            warn(&format!("no code can run: {}", bottega_agent::tools::explain(&error)));
         } else if !machine.python.is_ready() {
-            terminal::warn(
-                "sandboxes have no Python packages until you run `bottega doctor --fix`",
-            );
+            warn("sandboxes have no Python packages until you run `bottega doctor --fix`");
         }
     });
     server.serve(listener, stop).await?;

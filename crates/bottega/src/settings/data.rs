@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use bottega_store::Location;
+use bottega_store::{Bucket, Location};
 use clap::Args;
 
 use super::{File, given};
@@ -22,17 +22,20 @@ pub(crate) struct DataOptions {
         hide_env_values = true
     )]
     database_url: Option<String>,
-    #[arg(long, global = true, env = "BOTTEGA_BLOB_URL", hide = true)]
+    /// Keep files and workspaces in this s3://BUCKET/PREFIX, with the usual AWS_ variables
+    #[arg(
+        long,
+        global = true,
+        env = "BOTTEGA_BLOB_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     blob_url: Option<String>,
 }
 
 impl DataOptions {
     pub(crate) fn location(&self, file: &File) -> Result<Location, Failure> {
-        if given(self.blob_url.as_ref()).or(given(file.blob_url.as_ref())).is_some() {
-            return Err(Failure::input(
-                "BOTTEGA_BLOB_URL is not supported: files are kept in the data folder",
-            ));
-        }
+        let blob_url = given(self.blob_url.as_ref()).or(given(file.blob_url.as_ref()));
         let database_url = given(self.database_url.as_ref()).or(given(file.database_url.as_ref()));
         if database_url
             .as_ref()
@@ -41,10 +44,15 @@ impl DataOptions {
             return Err(Failure::input("BOTTEGA_DATABASE_URL must start with postgres://")
                 .hint("leave it unset for SQLite"));
         }
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            let name = name.into_string().ok().filter(|name| name.starts_with("AWS_"))?;
+            Some((name, given(value.into_string().ok().as_ref())?))
+        });
         let folder = given(self.data_dir.as_ref()).map(PathBuf::from).or(file.data_dir.clone());
         Ok(Location {
             folder: std::path::absolute(folder.map_or_else(folders::data, Ok)?)?,
             database_url,
+            bucket: blob_url.map(|url| Bucket { url, variables: variables.collect() }),
         })
     }
 }

@@ -24,6 +24,7 @@ pub(crate) struct File {
     pub route: Vec<Route>,
 
     pub listen: Option<String>,
+    pub log_format: crate::logging::Format,
     pub data_dir: Option<PathBuf>,
     pub database_url: Option<String>,
     pub blob_url: Option<String>,

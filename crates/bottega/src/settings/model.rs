@@ -63,6 +63,7 @@ impl ModelOptions {
                 local.insert(self.local(file, api.unwrap_or(Api::OpenAi), patience)?).clone(),
             )),
             (url, key) => DefaultService::Remote(service(
+                file,
                 "BOTTEGA_MODEL_URL",
                 url.as_deref(),
                 key,
@@ -72,8 +73,14 @@ impl ModelOptions {
         };
         let routes = file.route.iter().map(|route| {
             let setting = format!("the url of the route `{}`", route.name);
-            let service =
-                service(&setting, route.url.as_deref(), route.key.clone(), route.api, route.small)?;
+            let service = service(
+                file,
+                &setting,
+                route.url.as_deref(),
+                route.key.clone(),
+                route.api,
+                route.small,
+            )?;
             Ok(Route { name: route.name.clone(), service, model: route.model.clone() })
         });
         let routes = routes.collect::<Result<_, Failure>>()?;
@@ -100,6 +107,7 @@ impl ModelOptions {
 }
 
 fn service(
+    file: &File,
     setting: &str,
     url: Option<&str>,
     key: Option<Secret>,
@@ -114,5 +122,11 @@ fn service(
             return Err(Failure::input(format_args!("an OpenAI-style service needs {setting}")));
         }
     };
-    Ok(Arc::new(Service::new(base_url(setting, url)?, key, api, small)?))
+    Ok(Arc::new(Service::new(
+        base_url(setting, url)?,
+        key,
+        api,
+        small,
+        Duration::from_secs(file.limits.model_silence_seconds.max(1)),
+    )?))
 }

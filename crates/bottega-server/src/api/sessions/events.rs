@@ -32,7 +32,6 @@ async fn send_events(
     Path(id): Path<String>,
     Object(body): Object,
 ) -> Result<Json<Value>, Error> {
-    server.follow_restores().await?;
     Ok(Json(json!({"data": server.send_events(&actor, &id, body.into()).await?})))
 }
 
@@ -90,7 +89,6 @@ pub(super) async fn stream(
     thread_id: Option<&str>,
     query: &Query,
 ) -> Result<Response, Error> {
-    server.follow_restores().await?;
     let events =
         server.follow(actor, id, thread_id, Previews::parse(query.all("event_deltas"))?).await?;
     // Some proxies hold the headers back until there is a body.

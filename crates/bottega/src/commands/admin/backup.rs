@@ -6,14 +6,13 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use bottega_sandbox::SharedFolder;
+use bottega_server::{HOMES, checkpoint_homes, lock_data_folder, unpack_checkpoints};
+use bottega_store::{Location, Store, Workspace};
 use clap::Subcommand;
 
 use super::Admin;
 use crate::failure::Failure;
 use crate::terminal;
-
-/// The parts of a data folder in which each session or container has its own folders.
-const WORKPLACES: [&str; 2] = ["sessions", "containers"];
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -23,6 +22,14 @@ pub(super) enum Command {
     Restore {
         folder: PathBuf,
         /// Do so even though there is data here
+        #[arg(long)]
+        force: bool,
+    },
+    /// Copy a stopped embedded installation to BOTTEGA_DATABASE_URL and BOTTEGA_BLOB_URL
+    Move {
+        /// Its data folder, which keeps all that it has [default: the one in --data-dir]
+        folder: Option<PathBuf>,
+        /// Do so even though the database has data
         #[arg(long)]
         force: bool,
     },
@@ -41,21 +48,69 @@ impl Admin {
                     .mode(0o700)
                     .create(&folder)
                     .map_err(|error| Failure::at(&folder, error))?;
-                copy_workplaces(&self.location.folder, &folder)?;
+                if !self.store.has_bucket() {
+                    copy_workplaces(&self.location.folder, &folder)?;
+                }
                 self.store.backup(&self.operator, &folder).await?;
                 terminal::step("Saved", folder.display());
             }
             Command::Restore { folder, force } => {
-                if !force && self.store.is_in_use().await? {
-                    return Err(Failure::input(
-                        "there is data here, which restoring would replace",
-                    )
-                    .hint("back it up, then pass --force"));
-                }
-                self.store.restore(&self.operator, &folder).await?;
-                copy_workplaces(&folder, &self.location.folder)?;
+                self.require_unused(force).await?;
+                self.restore(&folder, &folder).await?;
                 terminal::step("Restored", folder.display());
             }
+            Command::Move { folder, force } => {
+                self.take_in(folder.as_ref().unwrap_or(&self.location.folder), force).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn require_unused(&self, force: bool) -> Result<(), Failure> {
+        if !force && self.store.is_in_use().await? {
+            return Err(Failure::input("there is data here, which this would replace")
+                .hint("back it up, then pass --force"));
+        }
+        Ok(())
+    }
+
+    /// Restores rows and blobs, and the sandboxes' folders in the form that this installation keeps them in.
+    async fn restore(&self, backup: &Path, homes: &Path) -> Result<(), Failure> {
+        let (store, data) = (&self.store, &self.location.folder);
+        store.restore(&self.operator, backup).await?;
+        let operator = store.operator(Workspace::DEFAULT).await?;
+        if store.has_bucket() {
+            Ok(checkpoint_homes(store, &operator, homes).await?)
+        } else {
+            copy_workplaces(homes, data)?;
+            Ok(unpack_checkpoints(store, &operator, data).await?)
+        }
+    }
+
+    async fn take_in(&self, folder: &Path, force: bool) -> Result<(), Failure> {
+        if !(self.store.is_shared() && self.store.has_bucket()) {
+            return Err(Failure::input("there is nowhere to move to").hint(
+                "set BOTTEGA_DATABASE_URL and BOTTEGA_BLOB_URL as the nodes will have them",
+            ));
+        } else if !folder.join("bottega.db").is_file() {
+            return Err(Failure::at(folder, "this is not an embedded installation's data folder"));
+        }
+        self.require_unused(force).await?;
+        let _stopped = lock_data_folder(folder)?;
+        let (source, copy) =
+            (Store::open(&Location::embedded(folder.into())).await?, tempfile::tempdir_in(folder)?);
+        source.backup(&source.operator(Workspace::DEFAULT).await?, copy.path()).await?;
+        self.restore(copy.path(), folder).await?;
+        terminal::step("Moved", folder.display());
+        let key = folder.join("secret.key");
+        if key.exists() {
+            terminal::step(
+                "Next",
+                format_args!(
+                    "give each node the contents of {} as BOTTEGA_SECRET_KEY",
+                    key.display()
+                ),
+            );
         }
         Ok(())
     }
@@ -64,7 +119,7 @@ impl Admin {
 fn copy_workplaces(from: &Path, to: &Path) -> io::Result<()> {
     let children =
         |path: PathBuf| path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for source in WORKPLACES.iter().flat_map(|kind| children(from.join(kind))).flat_map(children) {
+    for source in HOMES.iter().flat_map(|kind| children(from.join(kind))).flat_map(children) {
         let target = to.join(source.strip_prefix(from).map_err(io::Error::other)?);
         fs::create_dir_all(target.parent().unwrap_or(to))?;
         SharedFolder::create(&target)?.remove()?;

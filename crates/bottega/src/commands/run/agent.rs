@@ -65,16 +65,16 @@ async fn start_server(
     file: &File,
     stop: CancellationToken,
 ) -> Result<(Arc<Server>, Client, Serving), Failure> {
-    let (location, (models, _)) = (
-        Location { folder: scratch.join("data"), database_url: None },
-        arguments.model.models(file, Duration::MAX)?,
-    );
-    let config = ServerOptions { secret_key: None, git: arguments.git.clone() }.config(
+    let (location, (models, _)) =
+        (Location::embedded(scratch.join("data")), arguments.model.models(file, Duration::MAX)?);
+    let mut config = ServerOptions { secret_key: None, git: arguments.git.clone() }.config(
         file,
         location,
         models,
         arguments.model.review_model(file),
     )?;
+    // Nothing goes on with the session, so Ctrl-C need not wait for a step to end.
+    config.limits.drain_seconds = 0;
     // Before the model, so that a machine that cannot run code spends nothing on one.
     config.machine.host.check().await?;
     let (server, key, listener) =
