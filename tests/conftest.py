@@ -17,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--on-shared-stores", action="store_true", help="use PostgreSQL and S3 throughout"
     )
+    parser.addoption("--record-schema", action="store_true", help="add to tests/stored")
 
 
 @pytest.fixture(scope="session")

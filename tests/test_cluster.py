@@ -1,6 +1,5 @@
 """Several nodes on PostgreSQL and S3: any takes any request, and each goes on for another."""
 
-import json
 import signal
 
 from support.backends import shared_stores
@@ -18,12 +17,17 @@ from support.sessions import (
     only,
     until_idle,
 )
+from support.trust import admin
 
-FILL = """mkdir -p locked/empty && echo one >locked/file && chmod 555 locked && ln -s /etc/passwd link
-printf '#!/bin/sh\\necho ran' >$'caf\\xe9' && chmod 750 $'caf\\xe9' && touch -d @1234567890.123456789 dated
-head -c 6000000 /dev/urandom >large && echo result >$OUTPUT_DIR/out.txt"""
-DESCRIBE = """find . -mindepth 1 -name skills -prune -o \\( -type f -printf '%p %m %s %T@\\n' -o -printf '%p %m %l\\n' \\) | sort
-sha256sum large; ./caf*; echo more >>locked/file"""
+FILL = r"""
+mkdir -p locked/empty && echo one >locked/file && chmod 555 locked && ln -s /etc/passwd link
+printf '#!/bin/sh\necho ran' >$'caf\xe9' && chmod 750 $'caf\xe9'
+touch -d @1234567890.123456789 dated
+head -c 6000000 /dev/urandom >large && echo result >$OUTPUT_DIR/out.txt
+"""
+LOOK = r"""
+find . -mindepth 1 -name skills -prune -o -type f -printf '%p %m %T@\n' -o -printf '%p %m %l\n' |
+sort; sha256sum large; ./caf*"""
 
 
 def test_any_node_takes_any_request_while_the_sandbox_stays_on_one(cluster, model):
@@ -71,11 +75,14 @@ def test_a_workspace_goes_on_elsewhere_after_its_node_is_killed(github, cluster,
     one, two = cluster.node(), cluster.node()
     repository = {"type": "github_repository", "url": "https://github.com/acme/site"}
     session = Session(one, resources=[{**repository, "mount_path": "/mnt/site"}])
-    _, before = session.run(model, bash(FILL), bash(DESCRIBE.rpartition(";")[0]))
+    _, before = session.run(model, bash(FILL), bash(LOOK))
     outputs = ok(one.http.get("/v1/files", params={"scope_id": session.id}))["data"]
 
     model.play(
-        [bash("touch lost; sleep 600")], [bash(DESCRIBE)], [bash("cat /mnt/site/R*")], "Done."
+        [bash("touch lost; sleep 600")],
+        [bash(LOOK + "; echo more >>locked/file")],
+        [bash("cat /mnt/site/R*")],
+        "Done.",
     )
     with session.via(two).stream() as stream:
         session.send("Go on.")
@@ -156,14 +163,10 @@ def test_search_revocation_and_keys_reach_every_node(cluster, model):
     asked = request(skills=[{"type": "custom", "skill_id": skill}])
     assert found() == [] and "Spoilt" in refusal(two.http.post("/v1/messages", json=asked))
 
-    key = add_key(cluster)
+    key = admin(cluster, "keys", "create", "ci")
     assert two.http_as(key["key"]).get("/v1/skills").is_success
     cluster.run("admin", "keys", "revoke", key["id"])
     assert {node.http_as(key["key"]).get("/v1/skills").status_code for node in (one, two)} == {401}
-
-
-def add_key(program):
-    return json.loads(program.run("admin", "keys", "create", "ci", "--format", "json").stdout)
 
 
 def test_a_node_that_would_not_see_the_others_data_is_refused(cluster, postgres, s3, tmp_path):
@@ -186,7 +189,7 @@ def test_an_embedded_installation_moves_to_shared_stores_and_back(bottega, model
     embedded, stores = bottega.serve(), shared_stores(postgres, s3)
     skill = embedded.add_skill(body="Moved along.")
     session = Session(embedded, add_agent(embedded, tools=[TOOLSET], skills=[skill]))
-    look = bash(DESCRIBE.rpartition(";")[0] + "; cat skills/demo/SKILL.md")
+    look = bash(LOOK + "; cat skills/demo/SKILL.md")
     _, before = session.run(model, bash(FILL), look)
     model.play([shell("echo contained >note")], "Done.")
     container = send(embedded)["container"]["id"]

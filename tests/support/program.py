@@ -82,7 +82,7 @@ class Program:
         return self.servers[-1]
 
     def node(self, **environment):
-        """A server with a data folder of its own, whose requests the model can tell from others'."""
+        """A server with its own data folder, and its own name as the model's key."""
         name = f"node-{len(self.servers)}"
         own = {"BOTTEGA_DATA_DIR": self.home / name, "BOTTEGA_MODEL_KEY": name}
         return self.serve(**own | environment)

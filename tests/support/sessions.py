@@ -1,7 +1,5 @@
 """Agents and sessions, driven through the official SDK."""
 
-import copy
-
 from support.model import call, text
 from support.program import eventually, ok
 
@@ -72,7 +70,16 @@ class Session:
             **fields,
         )
         self.id = self.created.id
-        self.path = f"/v1/sessions/{self.id}"
+
+    @classmethod
+    def of(cls, server, id):
+        session = cls.__new__(cls)
+        session.server, session.id = server, id
+        return session
+
+    @property
+    def path(self):
+        return f"/v1/sessions/{self.id}"
 
     @property
     def api(self):
@@ -112,9 +119,7 @@ class Session:
 
     def via(self, server):
         """The same session, reached through another node."""
-        other = copy.copy(self)
-        other.server = server
-        return other
+        return self.of(server, self.id)
 
     def files(self):
         """The content of each output, by its name."""

@@ -27,6 +27,8 @@ use crate::secrets::Secrets;
 use crate::sessions::Sessions;
 use crate::{Config, Error, GitHosts, Limits, Network, Retention, api, gate};
 
+/// A client that takes none of its response for this long is hung up on, which frees what it holds.
+const READER_PATIENCE: Duration = Duration::from_mins(2);
 const PROBE_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Server {
@@ -117,8 +119,13 @@ impl Server {
         listener: TcpListener,
         stop: CancellationToken,
     ) -> Result<(), Error> {
-        // Streams are many small writes, which must not wait for each other.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let listener = listener.tap_io(|connection| {
+            // Streams are many small writes, which must not wait for each other.
+            let _ = connection.set_nodelay(true);
+            #[cfg(target_os = "linux")]
+            let _ =
+                socket2::SockRef::from(&*connection).set_tcp_user_timeout(Some(READER_PATIENCE));
+        });
         let service = api::router(self.clone()).into_make_service_with_connect_info::<SocketAddr>();
         let serving = axum::serve(listener, service)
             .with_graceful_shutdown(self.stopping.clone().cancelled_owned());

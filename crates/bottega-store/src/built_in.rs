@@ -28,11 +28,16 @@ impl Store {
             Ok(_) | Err(Error::NotFound { .. }) => {}
             Err(error) => return Err(error),
         }
-        let zip = self.blob_stage(bundle.to_zip()?.into()).await?;
+        let (zip, scan) = (self.blob_stage(bundle.to_zip()?.into()).await?, scan());
         let transaction = self.database.begin().await?;
         transaction.exclude_others().await?;
         if !transaction.exists(query!("SELECT id FROM workspaces WHERE id = ?", SHELF)).await? {
             transaction.insert_workspace(&actor.organization_id, SHELF.into(), SHELF).await?;
+        }
+        // Nodes that start together all get this far.
+        let latest = "SELECT s.id FROM skills s JOIN skill_versions v ON v.id = s.latest_version_id WHERE s.id = ? AND v.digest = ?";
+        if transaction.exists(query!(latest, id, bundle.digest())).await? {
+            return Ok(());
         }
         let skill = match transaction.lock_skill(&actor, id).await {
             Err(Error::NotFound { .. }) => {
@@ -41,7 +46,7 @@ impl Store {
             skill => skill?,
         };
         transaction
-            .insert_version(&actor, &skill, Admitted { bundle, zip, scan: scan() }, u64::MAX)
+            .insert_version(&actor, &skill, Admitted { bundle, zip, scan }, u64::MAX)
             .await?;
         transaction.commit().await
     }

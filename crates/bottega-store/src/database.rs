@@ -58,7 +58,7 @@ impl Database {
     pub(crate) async fn begin(&self) -> Result<Transaction, Error> {
         Ok(match self {
             Self::Sqlite(pool) => Transaction::Sqlite(pool.begin().await?),
-            Self::Postgres(pool) => Transaction::Postgres(Box::new(pool.begin().await?)),
+            Self::Postgres(pool) => Transaction::Postgres(Box::new(Box::pin(pool.begin()).await?)),
         })
     }
 
@@ -109,7 +109,8 @@ impl Source for Database {
     async fn rows(&self, query: Query) -> Result<Vec<Row>, Error> {
         match self {
             Self::Sqlite(pool) => pool.read(&query),
-            Self::Postgres(pool) => pool.read(&query).await,
+            // Boxed, since connecting makes it large, and with it every future that reads.
+            Self::Postgres(pool) => Box::pin(pool.read(&query)).await,
         }
     }
 }

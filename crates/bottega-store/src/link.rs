@@ -32,7 +32,7 @@ impl Store {
     /// None where there can be no other node.
     pub async fn link(&self) -> Result<Option<(Link, Inbox)>, Error> {
         let Database::Postgres(pool) = &self.database else { return Ok(None) };
-        let (client, mut connection) = pool.connect().await?;
+        let (client, mut connection) = Box::pin(pool.connect()).await?;
         let (heard, notifications) = mpsc::unbounded_channel();
         let connection = AbortOnDropHandle::new(tokio::spawn(async move {
             let mut messages = stream::poll_fn(|context| connection.poll_message(context));

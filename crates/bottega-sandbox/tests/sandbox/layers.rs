@@ -55,7 +55,8 @@ fn step() -> impl Strategy<Value = String> {
         "mv $1 $2",
         "chmod 750 $1",
     ]);
-    (action, path(), path()).prop_map(|(action, one, other)| format!("set -- {one} {other}; {action}"))
+    (action, path(), path())
+        .prop_map(|(action, one, other)| format!("set -- {one} {other}; {action}"))
 }
 
 proptest! {

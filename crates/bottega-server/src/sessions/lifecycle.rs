@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bottega_store::{Actor, Agent, NewSession, Session, SessionChange, SkillVersion, new_id};
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt};
 use serde_json::{Value, json};
 
 use super::batch::Draft;
@@ -276,15 +276,14 @@ impl Server {
                 previews,
             ))
         };
-        let mut events = live.read_latest(follow).await??;
+        let events = live.read_latest(follow).await??;
 
         if live.followers.want_previews() {
             self.cluster.notices.tell(Notice::Watching(id.into()));
         }
-        let events = stream::poll_fn(move |context| {
+        let events = events.inspect(move |_| {
             // The stream keeps the session in memory, where its followers are.
             let _ = &live;
-            events.poll_recv(context)
         });
         Ok(events.take_until(self.stopping.clone().cancelled_owned()))
     }

@@ -177,7 +177,9 @@ impl Live {
         }
         (inner.version, inner.is_in_doubt) = (Some(stored?), false);
 
-        events.iter().for_each(|event| self.followers.send(event));
+        for event in &events {
+            self.followers.send(event);
+        }
         (inner.streamed, inner.state) = (state.length, Some(state));
         inner.runners.retain(|thread, _| busy.contains(thread));
         for runner in interrupted.iter().filter_map(|thread| inner.runners.get(thread)) {

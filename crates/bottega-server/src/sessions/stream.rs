@@ -1,17 +1,20 @@
 //! Those who follow a session as it happens.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bottega_store::{Audience, Event};
+use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::kind;
 use crate::Error;
 use crate::error::invalid;
 
-/// A reader that is this far behind is dropped, and holds up nobody. It can list what it missed.
-const BACKLOG: usize = 8192;
+/// A reader that is this many bytes behind is dropped, and holds up nobody. It can list what it missed.
+const BACKLOG: u32 = 40 << 20;
+/// About what an event takes in memory beyond its text.
+const OVERHEAD: u32 = 2 << 10;
 
 /// The types of event whose beginnings a reader wants before they are stored.
 #[derive(Default)]
@@ -34,7 +37,18 @@ struct Follower {
     /// Whether that is the primary thread, whose stream is the session's.
     follows_session: bool,
     previews: Previews,
-    events: mpsc::Sender<Value>,
+    events: mpsc::UnboundedSender<(Value, OwnedSemaphorePermit)>,
+    room: Arc<Semaphore>,
+}
+
+impl Follower {
+    /// Whether there was room, and the reader is still there.
+    fn offer(&self, event: Value) -> bool {
+        let bytes = u32::try_from(event.to_string().len()).unwrap_or(BACKLOG);
+        let room =
+            self.room.clone().try_acquire_many_owned(bytes.saturating_add(OVERHEAD).min(BACKLOG));
+        room.is_ok_and(|room| self.events.send((event, room)).is_ok())
+    }
 }
 
 #[derive(Default)]
@@ -50,12 +64,13 @@ impl Followers {
         thread_id: String,
         follows_session: bool,
         previews: Previews,
-    ) -> mpsc::Receiver<Value> {
-        let (events, received) = mpsc::channel(BACKLOG);
+    ) -> impl Stream<Item = Value> + use<> {
+        let ((events, mut received), room) =
+            (mpsc::unbounded_channel(), Arc::new(Semaphore::new(BACKLOG as usize)));
         let mut all = self.all();
         all.retain(|follower| !follower.events.is_closed());
-        all.push(Follower { thread_id, follows_session, previews, events });
-        received
+        all.push(Follower { thread_id, follows_session, previews, events, room });
+        stream::poll_fn(move |context| received.poll_recv(context)).map(|(event, _)| event)
     }
 
     pub(super) fn send(&self, event: &Event) {
@@ -69,7 +84,7 @@ impl Followers {
                         || event.kind == kind::DELETED
                 }
             };
-            !is_shown || follower.events.try_send(show_event(event.clone())).is_ok()
+            !is_shown || follower.offer(show_event(event.clone()))
         });
     }
 
@@ -78,9 +93,9 @@ impl Followers {
         for follower in self.all().iter() {
             if follower.thread_id == thread_id
                 && follower.previews.0.contains(&kind)
-                && follower.events.capacity() > BACKLOG / 2
+                && follower.room.available_permits() > BACKLOG as usize / 2
             {
-                let _ = follower.events.try_send(frame());
+                follower.offer(frame());
             }
         }
     }

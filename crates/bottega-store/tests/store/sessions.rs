@@ -17,7 +17,11 @@ fn all() -> Page {
     Page::first(99, Order::OldestFirst)
 }
 
-pub(crate) async fn start(fixture: &Fixture, skills: &[SkillVersion], first: SessionChange) -> String {
+pub(crate) async fn start(
+    fixture: &Fixture,
+    skills: &[SkillVersion],
+    first: SessionChange,
+) -> String {
     let Fixture { store, admin, .. } = fixture;
     let agent = store.agent_create(admin, &json!({})).await.unwrap();
     let environment = store.environment_create(admin, &json!({})).await.unwrap();
@@ -128,14 +132,18 @@ async fn a_change_to_the_log_lands_whole_or_not_at_all(fixture: Fixture) {
         ..SessionChange::default()
     };
     let node = join(store).await;
-    let change = async |change| store.session_lock(&node, admin, &id).await?.commit(Some(change), None).await;
+    let change = async |change| {
+        store.session_lock(&node, admin, &id).await?.commit(Some(change), None).await
+    };
     assert!(change(colliding).await.is_err());
     let news = store.session_news(admin, &id, 0).await.unwrap();
     assert_eq!((news.events, &*news.session.status), (log.clone(), "idle"));
     assert_eq!(store.session_news(admin, &id, 10).await.unwrap().events, log[10..]);
 
     let before = Time::now();
-    change(SessionChange { processed: vec![5], status: "running", ..SessionChange::default() }).await.unwrap();
+    change(SessionChange { processed: vec![5], status: "running", ..SessionChange::default() })
+        .await
+        .unwrap();
     let places = async |filter: EventFilter, page: Page| -> Vec<_> {
         store
             .event_list(admin, &id, &filter, &page)

@@ -22,7 +22,7 @@ pub(crate) struct DataOptions {
         hide_env_values = true
     )]
     database_url: Option<String>,
-    /// Keep files and workspaces in this s3://BUCKET/PREFIX, with the usual AWS_ variables
+    /// Keep files and workspaces in this `s3://BUCKET/PREFIX`, with the usual AWS variables
     #[arg(
         long,
         global = true,

@@ -25,7 +25,7 @@ pub(super) enum Command {
         #[arg(long)]
         force: bool,
     },
-    /// Copy a stopped embedded installation to BOTTEGA_DATABASE_URL and BOTTEGA_BLOB_URL
+    /// Copy a stopped embedded installation to the database and the bucket that are set
     Move {
         /// Its data folder, which keeps all that it has [default: the one in --data-dir]
         folder: Option<PathBuf>,
