@@ -130,7 +130,15 @@ impl Server {
     pub(crate) async fn leave_cluster(&self) {
         let term = self.cluster.term();
         self.end_term(&term).await;
-        let _ = tokio::time::timeout(BEAT, self.store.node_leave(&term.node)).await;
+        let leaving = async {
+            self.store.node_leave(&term.node).await?;
+            // This node's last notices may not have gone out.
+            match self.store.link().await? {
+                Some((link, _)) => link.say(&json!([Notice::Recheck]).to_string()).await,
+                None => Ok(()),
+            }
+        };
+        let _ = tokio::time::timeout(2 * BEAT, leaving).await;
     }
 
     async fn rejoin(&self, ended: &Arc<Term>) -> Result<Arc<Term>, Error> {

@@ -248,6 +248,9 @@ impl Live {
 
     fn absorb(&self, inner: &mut Inner, News { session, events }: &News) -> Result<(), Error> {
         let setup = stored(&session.setup)?;
+        if !events.is_empty() {
+            inner.used = Instant::now();
+        }
         let state = match &mut inner.state {
             Some(state) => {
                 state.setup = Arc::new(setup);

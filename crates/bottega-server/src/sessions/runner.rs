@@ -87,7 +87,8 @@ impl Runner {
                 tokens: limits.tokens.saturating_sub(spent.tokens),
             };
             let mut request = Request { conversation, ..self.blank.clone() };
-            match (Turn { model: &model, limits, cancel: &cancel }).run(&mut request, self).await {
+            let turn = Turn { model: &model, limits, cancel: &cancel };
+            match Box::pin(turn.run(&mut request, self)).await {
                 Err(Halt::Failed(Error::Model(error))) if error.is_context_overflow() => {
                     self.compact_after_refusal(&error).await?;
                 }

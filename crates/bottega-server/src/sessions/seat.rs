@@ -93,7 +93,7 @@ impl Seat {
         let server = self.live.server.clone();
         let waiting = server.draining.run_until_cancelled(server.capacity.enter());
         let _ticket = self.unless_interrupted(waiting).await?.ok_or(Halt::Interrupted)?;
-        Box::pin(Runner::work(self)).await
+        Runner::work(self).await
     }
 
     async fn leave(&self, failure: Option<Failure>) -> Result<(), Error> {

@@ -90,7 +90,7 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
             warn("sandboxes have no Python packages until you run `bottega doctor --fix`");
         }
     });
-    server.serve(listener, stop).await?;
+    Box::pin(server.serve(listener, stop)).await?;
     Ok(ExitCode::SUCCESS)
 }
 
