@@ -141,7 +141,9 @@ class Load:
         time.sleep(0.15)
 
     def download(self):
-        if zipped := self.ask("GET", f"/v1/skills/{self.skill}/versions/latest/content"):
+        path = f"/v1/skills/{self.skill}/versions"
+        latest = self.ask("GET", f"{path}/latest")
+        if latest and (zipped := self.ask("GET", f"{path}/{latest.json()['id']}/content")):
             token_in("busy", zipped.content)
         time.sleep(0.1)
 

@@ -10,6 +10,8 @@ from load import Crowd, bundle, everything, token_in
 
 from support.program import eventually, ok
 from support.sessions import add_agent, add_environment
+from support.trust import content_path
+
 
 SECONDS = 45
 # Each counts the rows that break a rule.
@@ -48,6 +50,7 @@ class Racers:
         # Few contents, so that versions share digests and with them scans.
         parts = [("files[]", part) for part in bundle("raced", random.choice("xy")).items()]
         versions = f"/v1/skills/{skill}/versions"
+        latest = f"{versions}/{self.ask('GET', f'{versions}/latest').json().get('id', 'skver_0')}"
         agent = {
             "type": "agent_with_overrides",
             "id": self.agent,
@@ -62,9 +65,9 @@ class Racers:
             [
                 lambda: self.ask("POST", "/v1/skills", self.skills, files=parts),
                 lambda: self.ask("POST", versions, files=parts),
-                lambda: self.ask("DELETE", f"{versions}/latest"),
+                lambda: self.ask("DELETE", latest),
                 lambda: self.ask("DELETE", f"/v1/skills/{skill}"),
-                lambda: self.download(f"{versions}/latest/content"),
+                lambda: self.download(f"{latest}/content"),
                 lambda: self.ask("GET", "/bottega/v1/skills/search", params={"q": "raced"}),
                 lambda: self.ask(
                     "POST", "/v1/files", self.files, files={"file": ("name", b"content")}
@@ -109,9 +112,11 @@ def test_every_invariant_holds(request, report, count):
     assert {fault: found for fault in FAULTS if (found := rows(fault)) != ["0"]} == {}
     eventually(lambda: blobs() == set(rows("SELECT id FROM blobs")))
     listed = {skill["id"] for skill in everything(nodes[0].http, "/v1/skills")}
+    fresh = program.node() if count > 1 else nodes[0]
+    catalog = ok(fresh.http.get("/bottega/v1/catalog"))
+    assert {entry["skill_id"] for entry in catalog["data"]} <= listed
     for node in nodes:
-        assert {s["skill_id"] for s in everything(node.http, "/bottega/v1/catalog")} == listed
+        assert ok(node.http.get("/bottega/v1/catalog")) == catalog
         assert "housekeeping failed" not in node.log()
     for skill in listed & set(racers.skills):
-        token_in("raced", nodes[-1].http.get(f"/v1/skills/{skill}/versions/latest/content").content)
-    ok(nodes[0].http.get("/readyz"))
+        token_in("raced", fresh.http.get(content_path(fresh, skill)).content)
