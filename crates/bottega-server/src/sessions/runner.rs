@@ -20,6 +20,7 @@ use super::seat::{Halt, Seat};
 use super::thread::{Call, Need, Thread};
 use super::workplace::Workplace;
 use crate::Error;
+use crate::cluster::BEAT;
 
 const CUT_OFF: &str = "The server was restarted while this call ran, so it may have been done in part or in whole. It \
                        was not run again. Its changes to files may be there or not, and the shell is new. Check before \
@@ -177,13 +178,24 @@ impl Runner {
             );
             uses.extend(offers.uses(Use::Offered, offers.nested(&shelves)));
         }
-        let stored = result.clone();
-        let answering = self.seat.change(move |batch, thread| {
-            batch.change.uses = uses;
-            batch.answer(thread, &call, stored, json!({"shelves": shelves}));
-        });
-        answering.await?;
-        Ok(result)
+        // The call cannot be made again, so its result is stored however many tries that takes.
+        loop {
+            let (call, stored, uses) = (call.clone(), result.clone(), uses.clone());
+            let notes = json!({"shelves": shelves});
+            let answering = self.seat.change(move |batch, thread| {
+                // A try that failed may have gone through.
+                if batch.state.find_call(&call.event_id).is_some() {
+                    batch.change.uses = uses;
+                    batch.answer(thread, &call, stored, notes);
+                }
+            });
+            match answering.await {
+                Err(Halt::Failed(error)) if self.seat.live.can_outwait(&error) => {
+                    tokio::time::sleep(BEAT).await
+                }
+                answered => return answered.map(|()| result),
+            }
+        }
     }
 }
 
