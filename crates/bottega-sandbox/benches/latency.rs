@@ -39,7 +39,7 @@ impl Samples {
 
 #[tokio::main]
 async fn main() -> Outcome {
-    let host = Host::new(env!("CARGO_BIN_EXE_bottega-supervisor").into());
+    let host = Host::new(env!("CARGO_BIN_EXE_test-supervisor").into());
     let data = tempfile::tempdir()?;
     let workspace = SharedFolder::create(data.path().join("workspace"))?;
     let spec = Spec { mounts: vec![Mount::writable(&workspace, "/workspace")], ..Spec::default() };

@@ -50,7 +50,9 @@ impl File {
         let program = std::env::current_exe()?;
         let document_tool =
             Some(program.with_file_name(DOCUMENT_TOOL)).filter(|tool| tool.is_file());
-        let mut host = Host::new(program);
+        let supervisor =
+            Some(program.with_file_name("bottega-supervisor")).filter(|own| own.is_file());
+        let mut host = Host::new(supervisor.unwrap_or(program));
         if let Some(program) = &self.bubblewrap {
             host = host.with_bubblewrap(program.clone());
         }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 pub(crate) const SUPERVISOR: &str = "SANDBOX_TEST_SUPERVISOR";
 
 pub(crate) fn supervisor() -> PathBuf {
-    std::env::var_os(SUPERVISOR).unwrap_or(env!("CARGO_BIN_EXE_bottega-supervisor").into()).into()
+    std::env::var_os(SUPERVISOR).unwrap_or(env!("CARGO_BIN_EXE_test-supervisor").into()).into()
 }
 
 pub(crate) fn host() -> Host {
