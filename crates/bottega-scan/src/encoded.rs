@@ -1,5 +1,7 @@
 //! Text in base64 or hexadecimal, which is decoded and scanned in its turn.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
@@ -56,18 +58,23 @@ fn accuse(decoded: &[u8], layers: usize) -> Option<(&'static str, String)> {
 }
 
 fn decodings(text: &str) -> impl Iterator<Item = (usize, Vec<u8>)> {
-    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'\\');
-    let runs = text
-        .as_bytes()
-        .split(move |byte| !is_digit(byte))
-        .scan(0, |offset, run| Some((std::mem::replace(offset, *offset + run.len() + 1), run)));
-    runs.filter(|(_, run)| run.len() >= MIN_CHARACTERS).filter_map(|(offset, run)| {
-        let run = str::from_utf8(run).ok()?;
-        Some((
-            offset,
-            hex::decode(run.replace("\\x", ""))
-                .ok()
-                .or_else(|| BASE64_STANDARD_NO_PAD.decode(run).ok())?,
-        ))
+    long_runs(text.as_bytes()).filter_map(|run| {
+        let digits = &text[run.clone()];
+        let decoded = hex::decode(digits.replace("\\x", "")).ok();
+        Some((run.start, decoded.or_else(|| BASE64_STANDARD_NO_PAD.decode(digits).ok())?))
+    })
+}
+
+/// It looks back from where a run would have to reach, and so skips most bytes of prose.
+fn long_runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let is_gap = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/' | b'\\');
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while let Some(gap) = bytes.get(next..next + MIN_CHARACTERS)?.iter().rposition(is_gap) {
+            next += gap + 1;
+        }
+        let start = next;
+        next = bytes[start..].iter().position(is_gap).map_or(bytes.len(), |length| start + length);
+        Some(start..next)
     })
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::meta::{Config, Regex};
+use regex_automata::util::syntax;
 
 /// Matches ASCII without regard to case. Compiling takes longer than scanning a whole skill, so
 /// that waits until a text has one of the `cues`, which are in lower case and separated by `|`.
@@ -28,10 +29,12 @@ impl Pattern {
             self.cues.split('|').any(|cue| text.contains(cue))
         };
         let compile = || {
-            RegexBuilder::new(self.source)
-                .unicode(false)
-                .case_insensitive(true)
-                .build()
+            // These engines take longer to build than they save on lines that the cues have chosen.
+            let engines = Config::new().auto_prefilter(false).onepass(false).dfa(false);
+            Regex::builder()
+                .configure(engines.utf8_empty(false))
+                .syntax(syntax::Config::new().unicode(false).utf8(false).case_insensitive(true))
+                .build(self.source)
                 .expect("a valid pattern")
         };
         self.compiled.get().or_else(|| is_cued().then(|| self.compiled.get_or_init(compile)))
@@ -50,10 +53,8 @@ impl Pattern {
         let matches =
             self.regex(text).into_iter().flat_map(|regex| regex.captures_iter(text.as_bytes()));
         matches.filter_map(|groups| {
-            Some(whole_characters(
-                text,
-                groups.iter().skip(1).flatten().next().or(groups.get(0))?.range(),
-            ))
+            let group = groups.iter().skip(1).flatten().next().or(groups.get_group(0))?;
+            Some(whole_characters(text, group.range()))
         })
     }
 

@@ -54,7 +54,7 @@ fn samples(file: &str) -> Vec<(&str, Report)> {
 }
 
 #[test]
-#[ignore = "for `scripts/bench scan`"]
+#[ignore = "for `scripts/bench`"]
 fn the_held_out_samples_are_written_as_folders() {
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("samples");
     for (number, (_, bundle)) in bundles(include_str!("harmful.txt")).enumerate().skip(1).step_by(2)
