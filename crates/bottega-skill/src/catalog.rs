@@ -34,14 +34,22 @@ pub fn fitting<'a, T>(
     room: usize,
     entry: impl Fn(&T) -> Entry<'a>,
 ) -> Vec<T> {
+    let mut takes = filling(room);
+    entries.into_iter().filter(|item| takes(entry(item))).collect()
+}
+
+/// Whether all of `entries` fit, rendered, in `room` characters.
+pub fn fits<'a>(entries: impl IntoIterator<Item = Entry<'a>>, room: usize) -> bool {
+    entries.into_iter().all(filling(room))
+}
+
+/// Says whether an entry fits in what those before it have left.
+fn filling<'a>(room: usize) -> impl FnMut(Entry<'a>) -> bool {
     let frame = render([]).len();
     let mut room = room.saturating_sub(frame);
-    let fits = |item: &T| {
-        room.checked_sub(render([entry(item)]).chars().count() - frame)
-            .map(|left| room = left)
-            .is_some()
-    };
-    entries.into_iter().filter(fits).collect()
+    move |entry| {
+        room.checked_sub(render([entry]).chars().count() - frame).map(|left| room = left).is_some()
+    }
 }
 
 /// Escapes text for use between XML tags. Quotes are kept, so it is not fit for an attribute.

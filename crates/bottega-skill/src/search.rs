@@ -19,6 +19,7 @@ pub use likeness::alike;
 use words::{Term, Vocabulary};
 
 const RESCORED: usize = 50;
+const PAIR_SLOTS: usize = 4096;
 const PAIR_WEIGHT: f32 = 0.5;
 /// How slowly repeats of a word stop counting: BM25's `k1`. A long text earns more for them.
 const SHORT_SATURATION: f32 = 1.5;
@@ -43,6 +44,8 @@ pub struct Index {
     texts: Vec<Text>,
     /// The terms in all metadata, and in all texts.
     totals: [usize; 2],
+    /// By term, its counts in the skill that is being added. Zero in between.
+    tally: Vec<[u16; 2]>,
 }
 
 struct Posting {
@@ -61,7 +64,7 @@ struct Text {
 impl Index {
     /// Adds a skill, and gives its number. They count up from 0.
     pub fn add(&mut self, name: &str, description: &str, body: &str) -> usize {
-        let mut terms = Vec::new();
+        let mut terms = Vec::with_capacity(MAX_TEXT_TERMS.min(body.len() / 4));
         let [name_length, metadata_length, _] = [name, description, body].map(|part| {
             self.vocabulary.learn(part, &mut terms);
             terms.truncate(MAX_TEXT_TERMS);
@@ -69,16 +72,20 @@ impl Index {
         });
         let skill = self.texts.len() as u32;
         self.postings.resize_with(self.vocabulary.len(), Vec::new);
+        self.tally.resize(self.vocabulary.len(), [0; 2]);
+        let mut distinct = vec![0; terms.len()];
+        let mut found = 0;
         for (position, term) in terms.iter().enumerate() {
-            let (postings, in_metadata) =
-                (&mut self.postings[*term as usize], u16::from(position < metadata_length));
-            match postings.last_mut().filter(|last| last.skill == skill) {
-                Some(last) => {
-                    (last.in_metadata, last.in_text) =
-                        (last.in_metadata + in_metadata, last.in_text + 1);
-                }
-                None => postings.push(Posting { skill, in_metadata, in_text: 1 }),
-            }
+            let [in_metadata, in_text] = &mut self.tally[*term as usize];
+            // Whether a word is new cannot be predicted, so nothing branches on it.
+            distinct[found] = *term as usize;
+            found += usize::from(*in_text == 0);
+            *in_metadata += u16::from(position < metadata_length);
+            *in_text += 1;
+        }
+        for term in &distinct[..found] {
+            let [in_metadata, in_text] = std::mem::take(&mut self.tally[*term]);
+            self.postings[*term].push(Posting { skill, in_metadata, in_text });
         }
         self.totals = [self.totals[0] + metadata_length, self.totals[1] + terms.len()];
         self.texts.push(Text { terms: terms.into(), name_length, metadata_length });
@@ -127,8 +134,8 @@ impl Index {
         }
 
         let hits = scores.into_iter().enumerate().map(|(skill, score)| Hit { skill, score });
-        let mut hits: Vec<_> = hits.filter(|hit| hit.score > 0.0 && is_wanted(hit.skill)).collect();
-        keep_best(&mut hits, limit.max(RESCORED));
+        let hits = hits.filter(|hit| hit.score > 0.0).collect();
+        let mut hits = best_wanted(hits, limit.max(RESCORED), is_wanted);
         let rescored = hits.len().min(RESCORED);
         self.score_pairs(&asked, &mut hits[..rescored], &lengths);
         let best = hits.iter().map(|hit| hit.score).fold(0.0, f32::max);
@@ -142,8 +149,7 @@ impl Index {
                 hit.score += best;
             }
         }
-        keep_best(&mut hits, limit);
-        hits
+        split_best(&mut hits, limit).0.to_vec()
     }
 
     fn score_pairs(&self, asked: &[Option<Term>], hits: &mut [Hit], lengths: &[(f32, f32)]) {
@@ -151,9 +157,17 @@ impl Index {
             .windows(2)
             .filter_map(|pair| Some(([pair[0]?, pair[1]?], vec![0_u16; hits.len()])));
         let mut counts: HashMap<[Term; 2], Vec<u16>> = pairs.collect();
+        // Nearly every pair in a text fails this test, which costs far less than a look-up.
+        let slot = |pair: &[Term]| (pair[0].wrapping_mul(31) ^ pair[1]) as usize % PAIR_SLOTS;
+        let mut may_be_asked = [false; PAIR_SLOTS];
+        for pair in counts.keys() {
+            may_be_asked[slot(pair)] = true;
+        }
         for (place, hit) in hits.iter().enumerate() {
             for pair in self.texts[hit.skill].terms.windows(2) {
-                if let Some(counts) = counts.get_mut(pair) {
+                if may_be_asked[slot(pair)]
+                    && let Some(counts) = counts.get_mut(pair)
+                {
                     counts[place] += 1;
                 }
             }
@@ -182,15 +196,30 @@ fn saturate(count: u16, saturation: f32, relative_length: f32) -> f32 {
     f32::from(count) * (saturation + 1.0) / (f32::from(count) + saturation * relative_length)
 }
 
-fn keep_best(hits: &mut Vec<Hit>, count: usize) {
+/// Asks about the best first, since `is_wanted` may cost more than scoring and nearly all skills have a score.
+fn best_wanted(mut hits: Vec<Hit>, count: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<Hit> {
+    let (mut wanted, mut rest, mut batch) = (Vec::new(), &mut hits[..], count);
+    while wanted.len() < count && !rest.is_empty() {
+        let best;
+        (best, rest) = split_best(rest, batch);
+        wanted.extend(best.iter().filter(|hit| is_wanted(hit.skill)));
+        batch = batch.saturating_mul(4);
+    }
+    wanted.truncate(count);
+    wanted
+}
+
+/// The best `count` in order, and the rest.
+fn split_best(hits: &mut [Hit], count: usize) -> (&mut [Hit], &mut [Hit]) {
     let order = |left: &Hit, right: &Hit| {
         right.score.total_cmp(&left.score).then(left.skill.cmp(&right.skill))
     };
     if count < hits.len() {
         hits.select_nth_unstable_by(count, order);
-        hits.truncate(count);
     }
-    hits.sort_unstable_by(order);
+    let (best, rest) = hits.split_at_mut(count.min(hits.len()));
+    best.sort_unstable_by(order);
+    (best, rest)
 }
 
 impl<'a> FromIterator<&'a crate::Manifest> for Index {
@@ -200,5 +229,31 @@ impl<'a> FromIterator<&'a crate::Manifest> for Index {
             index.add(manifest.name(), manifest.description(), manifest.body());
         }
         index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_best_wanted_are_found_behind_any_number_of_others(
+            skills in vec((0..20_u8, proptest::bool::weighted(0.2)), 0..300),
+            count in 1..30_usize,
+        ) {
+            let hits = skills.iter().enumerate();
+            let hits: Vec<_> = hits.map(|(skill, (score, _))| Hit { skill, score: (*score).into() }).collect();
+            let mut expected: Vec<_> = hits.iter().copied().filter(|hit| skills[hit.skill].1).collect();
+            expected.sort_by(|left, right| right.score.total_cmp(&left.score));
+            expected.truncate(count);
+            prop_assert_eq!(best_wanted(hits, count, |skill| skills[skill].1), expected);
+        }
     }
 }

@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use bottega_skill::catalog::{Entry, escape, fitting};
+use bottega_skill::catalog::{Entry, escape, fits, fitting};
 use bottega_skill::search::Index;
 use serde_json::{Value, json};
 
@@ -43,8 +43,7 @@ impl Catalog {
         budget: Option<usize>,
         body_of: impl Fn(&Listing) -> String + Send + Sync + 'static,
     ) -> Self {
-        let is_exceeded =
-            |budget: &usize| fitting(&skills, *budget, |skill| skill.entry()).len() < skills.len();
+        let is_exceeded = |budget: &usize| !fits(skills.iter().map(Listing::entry), *budget);
         let half =
             budget.filter(is_exceeded).map(|budget| budget.saturating_sub(FRAME_CHARACTERS) / 2);
         Self { skills, half, body_of: Box::new(body_of), index: OnceLock::new() }
