@@ -57,6 +57,20 @@ impl MountedSkill {
 pub struct SkillFolder(Arc<TempDir>);
 
 impl SkillFolder {
+    /// A folder within `root` for a single use, which a cache would only slow down. It blocks.
+    pub fn unpack<'a>(
+        root: &Path,
+        skills: impl IntoIterator<Item = (&'a MountedSkill, &'a Bundle)>,
+    ) -> io::Result<Self> {
+        let folder = Self(Arc::new(tempfile::tempdir_in(root)?));
+        let path = folder.path();
+        create_readable_folder(&path)?;
+        for (skill, bundle) in skills {
+            bundle.unpack(&path.join(&skill.folder))?;
+        }
+        Ok(folder)
+    }
+
     pub fn path(&self) -> PathBuf {
         self.0.path().join("content")
     }

@@ -92,8 +92,7 @@ async fn run_in(
         prompt,
         skills,
         Some(file.limits.discovered_catalog()),
-    )
-    .await?;
+    )?;
     let container = &bench.container;
     let exchange = Exchange::begin(container.workspace(), &arguments.files, &arguments.out)?;
 

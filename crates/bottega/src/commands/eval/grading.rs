@@ -51,8 +51,7 @@ impl Laboratory {
             "",
             vec![(String::new(), self.skill.clone())],
             None,
-        )
-        .await?;
+        )?;
         let (made, mut names) = (SharedFolder::create(evidence.made)?, Vec::new());
         for file in made.files()? {
             bench.container.workspace().put(&file.path, &mut made.open(&file.path)?)?;

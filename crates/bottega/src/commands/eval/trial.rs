@@ -129,8 +129,7 @@ impl Laboratory {
             task,
             skills.collect(),
             Some(self.limits.discovered_catalog()),
-        )
-        .await?;
+        )?;
         let mut inputs = Vec::new();
         for file in case.files.iter().filter_map(|path| self.skill.file(path)) {
             inputs.push(scratch.join("inputs").join(file.path()));

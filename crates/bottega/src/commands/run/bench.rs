@@ -7,7 +7,7 @@ use bottega_agent::conversation::{ToolCall, ToolResult, text_block};
 use bottega_agent::model::{Model, Request};
 use bottega_agent::prompt::{self, Catalog, Listing, SEARCH_TOOL, quote_path};
 use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
-use bottega_agent::{Machine, MountedSkill, SkillCache};
+use bottega_agent::{Machine, MountedSkill, SkillFolder};
 use bottega_sandbox::SharedFolder;
 
 use super::skills::{Named, called};
@@ -27,7 +27,7 @@ pub(crate) struct Bench {
 
 impl Bench {
     /// Sets up in `folder`. A catalog beyond `budget` characters is cut down to suit the task.
-    pub(crate) async fn new(
+    pub(crate) fn new(
         machine: Arc<Machine>,
         folder: &Path,
         task: &str,
@@ -35,12 +35,10 @@ impl Bench {
         budget: Option<usize>,
     ) -> Result<Self, Failure> {
         let call = called(task, &skills)?;
-        let bundles: Vec<_> = skills.into_iter().map(|(_, bundle)| Arc::new(bundle)).collect();
-        let mut mounted: Vec<_> =
-            bundles.iter().map(|bundle| MountedSkill::from(&**bundle)).collect();
+        let bundles: Vec<_> = skills.into_iter().map(|(_, bundle)| bundle).collect();
+        let mut mounted: Vec<_> = bundles.iter().map(MountedSkill::from).collect();
         MountedSkill::separate(&mut mounted);
-        let load = |index: usize| std::future::ready(std::io::Result::Ok(bundles[index].clone()));
-        let unpacked = SkillCache::new(folder.to_owned()).folder(&mounted, load).await?;
+        let unpacked = SkillFolder::unpack(folder, mounted.iter().zip(&bundles))?;
 
         let (mut task, mut name) = (task.to_owned(), None);
         if let Some((index, arguments)) = call {
