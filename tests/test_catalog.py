@@ -1,6 +1,7 @@
 """Search, and catalogs that are larger than their budget."""
 
 import json
+import random
 import re
 
 from support.model import call, shell
@@ -30,6 +31,52 @@ def test_a_search_reads_bodies_in_any_script_and_is_current(bottega, server):
     assert "walks" in shown
     ok(server.upload(skill_files("walks", body="Прогулки."), f"/v1/skills/{skill}/versions"))
     assert (best("潮汐"), best("прогулки")) == (None, "walks")
+
+
+def mcp(server, method, **params):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    accept = {"accept": "application/json, text/event-stream"}
+    return ok(server.http.post("/mcp", json=request, headers=accept))["result"]
+
+
+def test_a_catalog_that_is_kept_up_in_place_is_what_a_new_server_reads(bottega, server):
+    def seen(server):
+        listed = ok(server.http.get("/bottega/v1/catalog"))["data"]
+        found = ok(server.http.get("/bottega/v1/skills/search?q=zebra&limit=99"))["data"]
+        return listed, mcp(server, "resources/list"), sorted(hit["version"] for hit in found)
+
+    chance, names = random.Random(1), {}
+    for step in range(40):
+        name = chance.choice("abcde")
+        names[server.add_skill(name, body=f"Zebra {step}.")["skill_id"]] = name
+        skill = chance.choice(list(names))
+        match step % 4:
+            case 0:
+                ok(server.http.post(f"/bottega/v1/skills/{skill}", json={"scope": "organization"}))
+            case 1:
+                ok(server.upload(skill_files(names[skill]), f"/v1/skills/{skill}/versions"))
+            case 2:
+                ok(server.http.delete(f"/v1/skills/{skill}"))
+                del names[skill]
+        kept = seen(server)
+    server.kill()
+    assert kept[2] and seen(bottega.serve()) == kept
+
+
+def test_mcp_pages_cover_namesakes_and_each_has_its_own_address(server):
+    for number in range(104):
+        server.add_skill("aa", body=f"Copy {number}.")
+    first = mcp(server, "resources/list")
+    second = mcp(server, "resources/list", cursor=first["nextCursor"])
+    listed = first["resources"] + second["resources"]
+    addresses = [resource["uri"] for resource in listed if resource["name"] == "aa"]
+    assert len(set(addresses)) == len(addresses) == 104 and "nextCursor" not in second
+    assert "xlsx" in [resource["name"] for resource in second["resources"]]
+    for place in (0, 1, 103):
+        [content] = mcp(server, "resources/read", uri=addresses[place])["contents"]
+        assert f"Copy {103 - place}." in content["text"]
+    found = mcp(server, "tools/call", name="search_skills", arguments={"query": "copy 0"})
+    assert re.search("<location>(.*?)<", found["content"][0]["text"])[1] == addresses[-1]
 
 
 def test_a_large_catalog_keeps_to_its_budget_and_describes_the_best_match(bottega):

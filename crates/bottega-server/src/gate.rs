@@ -6,7 +6,7 @@ use bottega_scan::RULES_VERSION;
 use bottega_skill::{Bundle, Policy};
 use bottega_store::{Actor, Ruling, Scan, SkillVersion, Workspace};
 
-use crate::error::{blocking, invalid};
+use crate::error::{blocking, blocking_if_large, invalid};
 use crate::{Error, Server};
 
 /// A report of the rules alone is labelled with this, and one with a model's review begins with it.
@@ -43,11 +43,8 @@ impl Server {
             stored => stored.map(|stored| (stored.ruling, stored.reason)).unwrap_or_default(),
         };
         let scanned = bundle.clone();
-        let mut scan = Scan {
-            ruling,
-            reason,
-            ..blocking(move || Ok::<_, Error>(scan_by_rules(&scanned))).await?
-        };
+        let scanning = move || Ok::<_, Error>(scan_by_rules(&scanned));
+        let mut scan = Scan { ruling, reason, ..blocking_if_large(bundle.size(), scanning).await? };
         if let Some(model) = &self.review_model {
             let has_finished =
                 bottega_agent::review(&self.models, model, bundle, &mut scan.report).await;

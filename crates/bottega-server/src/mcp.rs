@@ -40,13 +40,19 @@ pub struct Shelved {
 pub trait Library: Send + Sync + 'static {
     /// The first of a name is the one that the name alone means.
     fn skills(&self) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
+    /// All the skills of the first `count` names from `name` on, by name and then as in `skills`.
+    fn skills_from(
+        &self,
+        name: &str,
+        count: usize,
+    ) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
     fn open(&self, key: &str) -> impl Future<Output = Result<Arc<Bundle>, Error>> + Send;
-    /// The keys of the best matches.
+    /// The best matches.
     fn search(
         &self,
         query: &str,
         limit: usize,
-    ) -> impl Future<Output = Result<Vec<String>, Error>> + Send;
+    ) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
     /// A client is about to get one of the skill's files.
     fn note_read(
         &self,
@@ -82,34 +88,49 @@ impl<L: Library> Mcp<L> {
         running.waiting().await.map(drop).map_err(std::io::Error::from)
     }
 
-    /// Each skill with the address of its folder.
-    async fn shelf(&self) -> Result<Vec<(String, Shelved)>, Error> {
-        Ok(entries::address(self.library.skills().await?))
+    /// Each skill of this name, with the address of its folder.
+    async fn named(&self, name: &str) -> Result<Vec<(String, Shelved)>, Error> {
+        let mut skills = self.library.skills_from(name, 1).await?;
+        skills.retain(|skill| skill.name == name);
+        Ok(entries::address(skills))
     }
 
+    /// A cursor is the address of the first skill on its page.
     async fn page(
         &self,
         request: Option<PaginatedRequestParams>,
     ) -> Result<(Vec<(String, Shelved)>, Option<String>), Error> {
-        let (mut shelf, after) =
-            (self.shelf().await?, request.and_then(|request| request.cursor).unwrap_or_default());
-        shelf.retain(|(root, _)| *root > after);
-        shelf.sort_unstable_by(|left, right| left.0.cmp(&right.0));
-        let next = shelf.get(PAGE).map(|_| shelf[PAGE - 1].0.clone());
-        shelf.truncate(PAGE);
-        Ok((shelf, next))
+        let cursor = request.and_then(|request| request.cursor).unwrap_or_default();
+        let name = entries::possible_names(&cursor).last().unwrap_or_default();
+        let skills = entries::address(self.library.skills_from(&name, PAGE + 2).await?);
+        let mut rest =
+            skills.into_iter().skip_while(|(root, skill)| skill.name == name && *root != cursor);
+        Ok((rest.by_ref().take(PAGE).collect(), rest.next().map(|(root, _)| root)))
     }
 
     /// The skill that `uri` is in, its folder's address, and the path within it.
     async fn locate(&self, uri: &str) -> Result<(Shelved, String, String), Error> {
-        let found = self
-            .shelf()
-            .await?
-            .into_iter()
-            .find_map(|(root, skill)| Some((entries::path_within(&root, uri)?, root, skill)));
-        found
-            .map(|(path, root, skill)| (skill, root, path))
-            .ok_or_else(|| Error::Invalid(format!("no skill has the resource {uri}")))
+        for name in entries::possible_names(uri) {
+            for (root, skill) in self.named(&name).await? {
+                if let Some(path) = entries::path_within(&root, uri) {
+                    return Ok((skill, root, path));
+                }
+            }
+        }
+        Err(Error::Invalid(format!("no skill has the resource {uri}")))
+    }
+
+    /// By its name, or by the address of one of its files.
+    async fn find(&self, name: &str) -> Result<Shelved, Error> {
+        if let Some((_, skill)) = self.named(name).await?.into_iter().next() {
+            return Ok(skill);
+        }
+        match self.locate(name).await {
+            Err(Error::Invalid(_)) => {
+                Err(Error::Invalid(format!("there is no skill `{name}`; call {SEARCH_TOOL}")))
+            }
+            found => Ok(found?.0),
+        }
     }
 
     async fn read(&self, skill: &Shelved, path: &str) -> Result<Arc<Bundle>, Error> {
@@ -126,28 +147,19 @@ impl<L: Library> Mcp<L> {
     }
 
     async fn answer(&self, tool: &str, arguments: &Value) -> Result<String, Error> {
-        let (shelf, text) = (self.shelf().await?, |name: &str| {
-            arguments[name].as_str().filter(|text| !text.is_empty())
-        });
+        let text = |name: &str| arguments[name].as_str().filter(|text| !text.is_empty());
         match (tool, text("query"), text("name")) {
             (SEARCH_TOOL, Some(query), _) => {
-                let keys = self.library.search(query, SEARCH_RESULTS).await?;
-                let found: Vec<_> = keys
-                    .iter()
-                    .filter_map(|key| shelf.iter().find(|(_, skill)| skill.key == *key))
-                    .map(listing)
-                    .collect();
+                let mut found = Vec::new();
+                for Shelved { key, name, .. } in self.library.search(query, SEARCH_RESULTS).await? {
+                    let namesakes = self.named(&name).await?;
+                    found.extend(namesakes.iter().find(|(_, skill)| skill.key == key).map(listing));
+                }
                 Ok(prompt::catalog(&found))
             }
             (READ_TOOL, _, Some(name)) => {
-                let skill = shelf.iter().find(|(root, skill)| {
-                    skill.name == name || entries::path_within(root, name).is_some()
-                });
-                let (_, skill) = skill.ok_or_else(|| {
-                    Error::Invalid(format!("there is no skill `{name}`; call {SEARCH_TOOL}"))
-                })?;
                 let path = text("path").unwrap_or(MANIFEST_FILE).trim_start_matches("./");
-                Ok(entries::as_text(&*self.read(skill, path).await?, path))
+                Ok(entries::as_text(&*self.read(&self.find(name).await?, path).await?, path))
             }
             _ => Err(Error::Invalid(format!(
                 "call {SEARCH_TOOL} with a `query`, or {READ_TOOL} with a `name`"
@@ -245,7 +257,7 @@ impl<L: Library> ServerHandler for Mcp<L> {
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         let catalog = Catalog::new(
-            self.shelf().await?.iter().map(listing).collect(),
+            entries::address(self.library.skills().await?).iter().map(listing).collect(),
             Some(self.budget),
             |_| String::new(),
         );

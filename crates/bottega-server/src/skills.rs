@@ -7,11 +7,17 @@ use bottega_skill::{Bundle, Digest, Policy, UploadedFile};
 use bottega_store::{
     Actor, Admitted, Page, Rules, Scan, Scope, Skill, SkillSource, SkillVersion, Use, VersionChoice,
 };
+use futures_util::StreamExt;
+use futures_util::future::join_all;
+use futures_util::stream::{self, BoxStream};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{blocking, invalid};
+use crate::error::{blocking, blocking_if_large, invalid};
 use crate::gate::objection;
 use crate::{Error, Server};
+
+/// How many bundles are read at once. Each may hold 30 MB.
+const BATCH: usize = 16;
 
 /// A skill as a request or an agent names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,7 +107,8 @@ impl Server {
             return invalid(objection(&scan));
         }
         let zipped = bundle.clone();
-        let zip = self.store.blob_stage(blocking(move || zipped.to_zip()).await?.into()).await?;
+        let zip = blocking_if_large(bundle.size(), move || zipped.to_zip()).await?;
+        let zip = self.store.blob_stage(zip.into()).await?;
         Ok(Admitted { bundle, zip, scan })
     }
 
@@ -174,21 +181,43 @@ impl Server {
         self.skill_cache.folder(&mounted(versions), |index| self.bundle_of(&versions[index])).await
     }
 
-    pub(crate) async fn bundle_of(
-        &self,
-        SkillVersion { id, blob, digest, .. }: &SkillVersion,
-    ) -> Result<Arc<Bundle>, Error> {
-        let zip = self.store.blob_bytes(blob).await?;
-        match blocking(move || Bundle::from_zip(&zip, Policy::Lenient)).await {
-            Ok(bundle) if bundle.digest() == *digest => Ok(Arc::new(bundle)),
-            _ => Err(bottega_store::Error::Damaged(format!(
-                "version `{id}` does not match its digest"
-            ))
-            .into()),
-        }
+    pub(crate) async fn bundle_of(&self, version: &SkillVersion) -> Result<Arc<Bundle>, Error> {
+        let (zip, version) = (self.store.blob_bytes(&version.blob).await?, version.clone());
+        blocking(move || unzip(&zip, &version)).await.map(Arc::new)
+    }
+
+    /// What `read` makes of each of `versions`, in their order.
+    ///
+    /// They come in batches, since handing each to another thread costs more than reading it.
+    pub(crate) fn read_bundles<'a, T: Send + 'static>(
+        &'a self,
+        versions: Vec<&'a SkillVersion>,
+        read: fn(Bundle) -> Result<T, Error>,
+    ) -> BoxStream<'a, Result<Vec<Result<T, Error>>, Error>> {
+        let load = move |batch: Vec<SkillVersion>| async move {
+            let zips = batch.iter().map(|version| self.store.blob_bytes(&version.blob));
+            let zips = join_all(zips).await;
+            blocking(move || {
+                let zips = zips.into_iter().zip(&batch);
+                Ok::<_, Error>(zips.map(|(zip, version)| read(unzip(&zip?, version)?)).collect())
+            })
+            .await
+        };
+        stream::iter(versions).map(Clone::clone).chunks(BATCH).map(load).buffered(2).boxed()
     }
 }
 
+fn unzip(zip: &[u8], SkillVersion { id, digest, .. }: &SkillVersion) -> Result<Bundle, Error> {
+    let bundle = Bundle::from_zip(zip, Policy::Lenient).ok();
+    bundle.filter(|bundle| bundle.digest() == *digest).ok_or_else(|| {
+        bottega_store::Error::Damaged(format!("version `{id}` does not match its digest")).into()
+    })
+}
+
 async fn read_upload(files: Vec<UploadedFile>) -> Result<Arc<Bundle>, Error> {
-    blocking(|| Bundle::from_upload(files, Policy::Strict)).await.map(Arc::new)
+    // A zip's size says nothing of what it holds.
+    let is_zipped = files.iter().any(|file| file.contents.starts_with(b"PK"));
+    let size =
+        if is_zipped { usize::MAX } else { files.iter().map(|file| file.contents.len()).sum() };
+    blocking_if_large(size, || Bundle::from_upload(files, Policy::Strict)).await.map(Arc::new)
 }

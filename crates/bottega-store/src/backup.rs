@@ -16,7 +16,7 @@ use crate::database::{Cell, Query, Row, Source, Transaction, query};
 use crate::{Actor, BlobId, Error, Role, Store, Time, migrations};
 
 /// Each table after those that it refers to, with the columns of its key, which come first in it.
-const TABLES: [(&str, &[&str]); 21] = [
+const TABLES: [(&str, &[&str]); 22] = [
     ("organizations", &["id"]),
     ("workspaces", &["id"]),
     ("users", &["id"]),
@@ -26,6 +26,7 @@ const TABLES: [(&str, &[&str]); 21] = [
     ("skill_versions", &["id"]),
     ("skills_off", &["skill_id", "user_id"]),
     ("scans", &["digest"]),
+    ("catalog_changes", &["generation"]),
     ("files", &["id"]),
     ("containers", &["id"]),
     ("activities", &["id"]),
@@ -40,7 +41,7 @@ const TABLES: [(&str, &[&str]); 21] = [
     ("checkpoint_layers", &["subject_id", "place"]),
 ];
 /// The tables that backups of earlier schemas lack, each with the first schema that has it.
-const LATER_TABLES: [(&str, i64); 1] = [("checkpoint_layers", 4)];
+const LATER_TABLES: [(&str, i64); 2] = [("checkpoint_layers", 4), ("catalog_changes", 5)];
 const MANIFEST: &str = "backup.json";
 const PAGE: usize = 200;
 const ATTEMPTS: usize = 20;

@@ -8,6 +8,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_sessions.sql"),
     include_str!("../migrations/0003_trust.sql"),
     include_str!("../migrations/0004_nodes.sql"),
+    include_str!("../migrations/0005_catalog_changes.sql"),
 ];
 #[expect(clippy::cast_possible_wrap, reason = "there are few")]
 pub(crate) const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -81,11 +81,17 @@ impl Store {
             .collect())
     }
 
-    /// The stored skills that `rules` have not scanned, for the server's own work.
+    /// The stored skills whose scan's label does not begin with `rules`, for the server's own work.
     pub async fn scan_list_due(&self, rules: &str) -> Result<Vec<BlobId>, Error> {
-        let select = "SELECT MIN(blob_id) FROM (SELECT digest, blob_id FROM skill_versions UNION SELECT digest, blob_id FROM skill_set_members) v
-            WHERE NOT EXISTS (SELECT 1 FROM scans s WHERE s.digest = v.digest AND s.rules LIKE ?) GROUP BY digest";
-        self.database.all(query!(select, format!("{rules}%")), Row::take).await
+        // This runs at each start. Every version has a scan, so only those of other rules are looked at.
+        let select = "SELECT MIN(blob_id) FROM (
+                SELECT digest, blob_id FROM skill_versions WHERE digest IN (
+                    SELECT digest FROM scans WHERE rules < ? UNION ALL SELECT digest FROM scans WHERE rules > ?)
+                UNION ALL SELECT digest, blob_id FROM skill_set_members m WHERE NOT EXISTS (
+                    SELECT 1 FROM scans s WHERE s.digest = m.digest AND s.rules BETWEEN ? AND ?)
+            ) due GROUP BY digest";
+        let last = format!("{rules}{}", char::MAX);
+        self.database.all(query!(select, rules, last, rules, last), Row::take).await
     }
 
     /// Allows or revokes a digest everywhere, whether or not it has been seen yet.
@@ -99,6 +105,7 @@ impl Store {
         actor.require(Role::Admin)?;
         check_label("the reason", reason, 1000)?;
         let transaction = self.database.begin().await?;
+        transaction.touch_catalog().await?;
         let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, ruling, reason, is_barred, created_at) VALUES (?, '', '', 'pass', ?, ?, ?, 0, ?)
             ON CONFLICT (digest) DO UPDATE SET ruling = excluded.ruling, reason = excluded.reason";
         transaction
@@ -114,30 +121,28 @@ impl Store {
         transaction.run(query!(SETTLE, digest)).await?;
         let kind = if ruling == Ruling::Allowed { "skill_allowed" } else { "skill_revoked" };
         transaction.audit(actor, kind, json!({"digest": digest, "reason": reason})).await?;
-        transaction.touch_catalog().await?;
         transaction.commit().await
     }
 }
 
 impl Transaction {
+    /// Comes before the row of a new version, so that only earlier copies count as changed.
     pub(crate) async fn save_scan(&self, actor: &Actor, scan: &Scan) -> Result<(), Error> {
         let Scan { digest, name, rules, report, created_at, .. } = scan;
         let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, is_barred, created_at) VALUES (?, ?, ?, ?, ?, 0, ?)
-            ON CONFLICT (digest) DO UPDATE SET name = excluded.name, rules = excluded.rules, verdict = excluded.verdict, report = excluded.report";
-        self.run(query!(
-            upsert,
-            digest,
-            name,
-            rules,
-            report.verdict.to_string(),
-            json!(report),
-            created_at
-        ))
-        .await?;
-        self.run(query!(SETTLE, digest)).await?;
+            ON CONFLICT (digest) DO UPDATE SET name = excluded.name, rules = excluded.rules, verdict = excluded.verdict, report = excluded.report
+            WHERE scans.rules <> excluded.rules OR scans.report <> excluded.report RETURNING digest";
+        let verdict = report.verdict.to_string();
+        let upsert = query!(upsert, digest, name, rules, verdict, json!(report), created_at);
+        if self.exists(upsert).await? {
+            self.run(query!(SETTLE, digest)).await?;
+            let copies = query!("SELECT id FROM skill_versions WHERE digest = ? LIMIT 1", digest);
+            if self.exists(copies).await? {
+                self.touch_catalog().await?;
+            }
+        }
         let details = json!({"digest": digest, "skill_name": name, "verdict": report.verdict, "blocked": scan.is_barred()});
-        self.audit(actor, "skill_scanned", details).await?;
-        self.touch_catalog().await
+        self.audit(actor, "skill_scanned", details).await
     }
 
     /// A report quotes its skill, so it goes with the last copy. A ruling stays.
@@ -156,7 +161,7 @@ fn read(row: &mut Row) -> Result<Scan, Error> {
         digest: row.take()?,
         name: row.take()?,
         rules: row.take()?,
-        report: row.json()?,
+        report: row.json::<Option<_>>()?.unwrap_or_default(),
         ruling: row.json()?,
         reason: row.take()?,
         created_at: row.take()?,

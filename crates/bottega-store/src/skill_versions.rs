@@ -218,8 +218,8 @@ impl Store {
                 "this is the only version of skill `{skill_id}`; delete the skill instead"
             )));
         }
+        transaction.touch_skill(skill_id).await?;
         transaction.forget_scans(&[version.digest]).await?;
-        transaction.touch_catalog().await?;
         transaction.set_latest(skill_id, latest.as_ref(), Time::now()).await?;
         transaction.audit(actor, "platform_skill_version_deleted", version.for_audit()).await?;
         self.commit_releasing(transaction, actor, vec![version.blob.clone()]).await?;
@@ -248,6 +248,7 @@ impl Transaction {
             created_at,
         };
         self.insert_blob(actor, &zip, quota).await?;
+        self.save_scan(actor, &scan).await?;
         self.run(query!(
             "INSERT INTO skill_versions (id, skill_id, workspace_id, owner_id, name, description, digest, blob_id, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -262,7 +263,7 @@ impl Transaction {
             created_at,
         ))
         .await?;
-        self.save_scan(actor, &scan).await?;
+        self.touch_skill(&skill.id).await?;
         self.set_latest(&skill.id, Some(&version), created_at).await?;
         self.audit(actor, "platform_skill_version_created", version.for_audit()).await?;
         zip.keep();

@@ -161,8 +161,8 @@ impl Store {
             .all(versions, |row| Ok((row.take::<crate::BlobId>()?, row.take::<Digest>()?)))
             .await?;
         let (blobs, digests): (_, Vec<_>) = versions.into_iter().unzip();
+        transaction.touch_skill(id).await?;
         transaction.forget_scans(&digests).await?;
-        transaction.touch_catalog().await?;
         transaction.run(query!("DELETE FROM skills_off WHERE skill_id = ?", id)).await?;
         transaction.run(query!("DELETE FROM skills WHERE id = ?", id)).await?;
         transaction

@@ -1,15 +1,21 @@
 //! `/bottega/v1/catalog` and `/bottega/v1/skills`: what Bottega knows of skills beyond the hosted API.
 
+use std::collections::BTreeMap;
+
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use bottega_store::{CatalogEntry, Order, Page};
+use bottega_scan::Verdict;
+use bottega_skill::Digest;
+use bottega_store::{CatalogEntry, Order, Page, Scope};
+use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa_axum::routes;
 
 use super::extract::{Caller, Object, Path, Query};
 use super::{App, Routes};
 use crate::Error;
-use crate::error::invalid;
+use crate::error::{blocking, invalid};
 use crate::fields::Fields;
 
 const MAX_VERSIONS: usize = 100;
@@ -21,24 +27,45 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(describe_skill, adjust_skill))
 }
 
-pub(super) fn show(CatalogEntry { version, scope, verdict, .. }: &CatalogEntry) -> Value {
-    json!({
-        "skill_id": version.skill_id,
-        "name": version.name,
-        "description": version.description,
-        "version": version.id,
-        "digest": version.digest,
-        "scope": scope,
-        "verdict": verdict,
-    })
+#[derive(Serialize)]
+pub(super) struct Shown<'a> {
+    skill_id: &'a str,
+    name: &'a str,
+    description: &'a str,
+    version: &'a str,
+    digest: Digest,
+    scope: Scope,
+    verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<f32>,
+    /// For the console.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<&'static str>,
+}
+
+pub(super) fn show(CatalogEntry { version, scope, verdict, .. }: &CatalogEntry) -> Shown<'_> {
+    Shown {
+        skill_id: &version.skill_id,
+        name: &version.name,
+        description: &version.description,
+        version: &version.id,
+        digest: version.digest,
+        scope: *scope,
+        verdict: *verdict,
+        score: None,
+        state: None,
+    }
+}
+
+fn list<'a>(shown: impl Iterator<Item = Shown<'a>>) -> Response {
+    Json(BTreeMap::from([("data", shown.collect::<Vec<_>>())])).into_response()
 }
 
 /// The skills that the caller can use, each at its latest version, one of each name.
 #[utoipa::path(get, path = "/bottega/v1/catalog", tag = "Catalog", responses((status = OK, body = Object)))]
-async fn list_catalog(State(server): App, Extension(actor): Caller) -> Result<Json<Value>, Error> {
-    let mut list = json!({});
-    list["data"] = server.catalog(&actor).await?.distinct().map(show).collect();
-    Ok(Json(list))
+async fn list_catalog(State(server): App, Extension(actor): Caller) -> Result<Response, Error> {
+    let view = server.catalog(&actor).await?;
+    blocking(move || Ok::<_, Error>(list(view.distinct().map(show)))).await
 }
 
 /// Search the names, descriptions and instructions of the skills that the caller can use.
@@ -48,17 +75,12 @@ async fn search_skills(
     State(server): App,
     Extension(actor): Caller,
     query: Query,
-) -> Result<Json<Value>, Error> {
+) -> Result<Response, Error> {
     let Some(text) = query.get("q") else { return invalid("q: give the words to search for") };
     let found = server
         .search_skills(&actor, text, query.page_of(10, Order::NewestFirst, 1000)?.limit)
         .await?;
-    let scored = found.iter().map(|(entry, score)| {
-        let mut shown = show(entry);
-        shown["score"] = json!(score);
-        shown
-    });
-    Ok(Json(json!({"data": scored.collect::<Value>()})))
+    Ok(list(found.iter().map(|(entry, score)| Shown { score: Some(*score), ..show(entry) })))
 }
 
 /// A skill's scope and use, and its last 100 versions with their scans and the capabilities that each gained.

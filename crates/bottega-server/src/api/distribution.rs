@@ -4,14 +4,14 @@ use std::sync::{Arc, PoisonError};
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use bottega_skill::Digest;
 use bottega_store::{Actor, Scope, SkillVersion, VersionChoice};
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::{Value, json};
+use serde::Serialize;
 use utoipa_axum::routes;
 
 use super::extract::{Caller, Path};
@@ -22,6 +22,22 @@ use crate::mcp::{Mcp, Stored};
 use crate::{Error, Server};
 
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
+
+#[derive(Serialize)]
+struct Index<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    skills: Vec<Archive<'a>>,
+}
+
+#[derive(Serialize)]
+struct Archive<'a> {
+    name: &'a str,
+    r#type: &'static str,
+    description: &'a str,
+    url: String,
+    digest: String,
+}
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -55,26 +71,19 @@ async fn serve_mcp(State(server): App, Extension(actor): Caller, request: Reques
 
 /// The latest version of each uploaded skill, in version 0.2.0 of the discovery format.
 #[utoipa::path(get, path = "/.well-known/agent-skills/index.json", tag = "Distribution", responses((status = OK, body = Object)))]
-async fn list_well_known(
-    State(server): App,
-    Extension(actor): Caller,
-) -> Result<Json<Value>, Error> {
-    let (view, mut skills) = (server.catalog(&actor).await?, Vec::new());
-    let versions: Vec<_> = view
-        .distinct()
-        .filter(|entry| entry.scope != Scope::BuiltIn)
-        .map(|entry| &entry.version)
-        .collect();
-    for version in versions {
-        skills.push(json!({
-            "name": version.name,
-            "type": "archive",
-            "description": version.description,
-            "url": format!("{}/{}/{}.zip", version.skill_id, version.id, version.name),
-            "digest": format!("sha256:{}", archive_hash(&server, version).await?),
-        }));
-    }
-    Ok(Json(json!({"$schema": SCHEMA, "skills": skills})))
+async fn list_well_known(State(server): App, Extension(actor): Caller) -> Result<Response, Error> {
+    let view = server.catalog(&actor).await?;
+    let uploaded = view.distinct().filter(|entry| entry.scope != Scope::BuiltIn);
+    let versions: Vec<_> = uploaded.map(|entry| &entry.version).collect();
+    let hashes = archive_hashes(&server, &versions).await?;
+    let skills = versions.iter().zip(hashes).map(|(version, hash)| Archive {
+        name: &version.name,
+        r#type: "archive",
+        description: &version.description,
+        url: format!("{}/{}/{}.zip", version.skill_id, version.id, version.name),
+        digest: format!("sha256:{hash}"),
+    });
+    Ok(Json(Index { schema: SCHEMA, skills: skills.collect() }).into_response())
 }
 
 /// An archive that the index names, with `SKILL.md` at its top.
@@ -91,7 +100,7 @@ async fn download_well_known(
 /// The same index, for installers that send no header. `bottega admin links create` makes the token.
 #[utoipa::path(get, path = "/links/{token}/.well-known/agent-skills/index.json", tag = "Distribution", security(()),
     params(("token" = String, Path)), responses((status = OK, body = Object)))]
-async fn list_linked(server: App, caller: Caller) -> Result<Json<Value>, Error> {
+async fn list_linked(server: App, caller: Caller) -> Result<Response, Error> {
     list_well_known(server, caller).await
 }
 
@@ -117,7 +126,8 @@ async fn download(
         server.store.version_download(actor, id, &VersionChoice::Id(version)).await?;
     // An admin may fetch a barred version to inspect it, but not to install it.
     server.require_usable(std::slice::from_ref(&version)).await?;
-    let zip = archive(server, &version).await?;
+    let bundle = server.bundle_of(&version).await?;
+    let zip = blocking(move || bundle.to_flat_zip()).await?;
     Ok(attachment(
         &format!("{}.zip", version.name),
         "application/zip",
@@ -125,17 +135,16 @@ async fn download(
     ))
 }
 
-async fn archive(server: &Server, version: &SkillVersion) -> Result<Vec<u8>, Error> {
-    let bundle = server.bundle_of(version).await?;
-    blocking(move || bundle.to_flat_zip()).await
-}
-
-async fn archive_hash(server: &Server, version: &SkillVersion) -> Result<Digest, Error> {
-    let hashes = || server.catalogs.archive_hashes.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(hash) = hashes().get(&version.digest) {
-        return Ok(*hash);
+async fn archive_hashes(server: &Server, versions: &[&SkillVersion]) -> Result<Vec<Digest>, Error> {
+    let known = || server.catalogs.archive_hashes.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_missing = |version: &&SkillVersion| !known().contains_key(&version.digest);
+    let missing = versions.iter().copied().filter(is_missing).collect();
+    let mut batches = server.read_bundles(missing, |bundle| {
+        Ok((bundle.digest(), Digest::of_reader(&bundle.to_flat_zip()?[..])?))
+    });
+    while let Some(batch) = batches.next().await {
+        known().extend(batch?.into_iter().collect::<Result<Vec<_>, _>>()?);
     }
-    let hash = Digest::of_reader(&archive(server, version).await?[..])?;
-    hashes().insert(version.digest, hash);
-    Ok(hash)
+    let known = known();
+    Ok(versions.iter().map(|version| known[&version.digest]).collect())
 }

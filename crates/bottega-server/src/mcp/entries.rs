@@ -13,6 +13,7 @@ use super::Shelved;
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED_IN_NAME: &AsciiSet = &ESCAPED.add(b'/');
 const MAX_LISTED_FILES: usize = 200;
 
 /// Gives each skill the address of its folder, which must end in its name. Later ones of a name get a prefix.
@@ -21,9 +22,15 @@ pub(super) fn address(skills: Vec<Shelved>) -> Vec<(String, Shelved)> {
     let addressed = skills.into_iter().map(|skill| {
         let count = *counts.entry(skill.name.clone()).and_modify(|count| *count += 1).or_insert(1);
         let prefix = if count == 1 { String::new() } else { format!("other.{count}/") };
-        (format!("skill://{prefix}{}", utf8_percent_encode(&skill.name, ESCAPED)), skill)
+        (format!("skill://{prefix}{}", utf8_percent_encode(&skill.name, ESCAPED_IN_NAME)), skill)
     });
     addressed.collect()
+}
+
+/// The parts of an address that may be its skill's name: the first, or after a prefix the second.
+pub(super) fn possible_names(uri: &str) -> impl Iterator<Item = String> {
+    let parts = uri.strip_prefix("skill://").into_iter().flat_map(|rest| rest.split('/').take(2));
+    parts.map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned())
 }
 
 pub(super) fn path_within(root: &str, uri: &str) -> Option<String> {

@@ -1,9 +1,10 @@
 //! A workspace's catalog as an MCP library.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bottega_skill::Bundle;
-use bottega_store::{Actor, SkillUse, Use, VersionChoice};
+use bottega_store::{Actor, CatalogEntry, SkillUse, Use, VersionChoice};
 use serde_json::json;
 
 use super::{Library, Shelved};
@@ -15,8 +16,12 @@ pub(crate) struct Stored {
 }
 
 /// A key is a skill's identifier and its version's.
-fn key(version: &bottega_store::SkillVersion) -> String {
-    format!("{}@{}", version.skill_id, version.id)
+fn shelve(CatalogEntry { version, .. }: &CatalogEntry) -> Shelved {
+    Shelved {
+        key: format!("{}@{}", version.skill_id, version.id),
+        name: version.name.clone(),
+        description: version.description.clone(),
+    }
 }
 
 fn parts(key: &str) -> (&str, &str) {
@@ -25,14 +30,19 @@ fn parts(key: &str) -> (&str, &str) {
 
 impl Library for Stored {
     async fn skills(&self) -> Result<Vec<Shelved>, Error> {
-        let view = self.server.catalog(&self.actor).await?;
-        let versions = view.usable().map(|entry| &entry.version);
-        Ok(versions
-            .map(|version| Shelved {
-                key: key(version),
-                name: version.name.clone(),
-                description: version.description.clone(),
-            })
+        Ok(self.server.catalog(&self.actor).await?.usable().map(shelve).collect())
+    }
+
+    async fn skills_from(&self, name: &str, count: usize) -> Result<Vec<Shelved>, Error> {
+        let (view, mut names) = (self.server.catalog(&self.actor).await?, HashSet::new());
+        let mut is_wanted = |name| {
+            names.insert(name);
+            names.len() <= count
+        };
+        Ok(view
+            .usable_from(name)
+            .take_while(|entry| is_wanted(&entry.version.name))
+            .map(shelve)
             .collect())
     }
 
@@ -49,14 +59,9 @@ impl Library for Stored {
             .await
     }
 
-    async fn search(&self, query: &str, limit: usize) -> Result<Vec<String>, Error> {
-        Ok(self
-            .server
-            .search_skills(&self.actor, query, limit)
-            .await?
-            .iter()
-            .map(|(entry, _)| key(&entry.version))
-            .collect())
+    async fn search(&self, query: &str, limit: usize) -> Result<Vec<Shelved>, Error> {
+        let found = self.server.search_skills(&self.actor, query, limit).await?;
+        Ok(found.iter().map(|(entry, _)| shelve(entry)).collect())
     }
 
     async fn note_read(&self, key: &str, bundle: &Bundle) -> Result<(), Error> {

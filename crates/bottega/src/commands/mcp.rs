@@ -1,5 +1,6 @@
 //! `bottega mcp`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
@@ -28,7 +29,29 @@ pub(crate) struct Arguments {
 /// Skills as they were at the start, since what is served must be what was scanned.
 struct Local {
     bundles: Vec<Arc<Bundle>>,
+    /// The places of the skills of each name.
+    by_name: BTreeMap<String, Vec<usize>>,
     index: OnceLock<Index>,
+}
+
+impl Local {
+    fn new(bundles: Vec<Arc<Bundle>>) -> Self {
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        for (place, bundle) in bundles.iter().enumerate() {
+            by_name.entry(bundle.name().to_owned()).or_default().push(place);
+        }
+        Self { bundles, by_name, index: OnceLock::new() }
+    }
+
+    /// A key is a place in the list.
+    fn shelve(&self, place: usize) -> Shelved {
+        let bundle = &self.bundles[place];
+        Shelved {
+            key: place.to_string(),
+            name: bundle.name().into(),
+            description: bundle.description().into(),
+        }
+    }
 }
 
 pub(crate) async fn mcp(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
@@ -43,24 +66,20 @@ pub(crate) async fn mcp(arguments: Arguments, file: File) -> Result<ExitCode, Fa
         .filter(|(_, bundle)| bundle.manifest().is_for_model())
         .map(|(_, bundle)| Arc::new(bundle))
         .collect();
-    Mcp {
-        library: Local { bundles, index: OnceLock::new() },
-        budget: file.limits.discovered_catalog(),
-    }
-    .serve_stdio()
-    .await?;
+    Mcp { library: Local::new(bundles), budget: file.limits.discovered_catalog() }
+        .serve_stdio()
+        .await?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// A key is a place in the list.
 impl Library for Local {
     async fn skills(&self) -> Result<Vec<Shelved>, Error> {
-        let shelve = |(place, bundle): (usize, &Arc<Bundle>)| Shelved {
-            key: place.to_string(),
-            name: bundle.name().into(),
-            description: bundle.description().into(),
-        };
-        Ok(self.bundles.iter().enumerate().map(shelve).collect())
+        Ok((0..self.bundles.len()).map(|place| self.shelve(place)).collect())
+    }
+
+    async fn skills_from(&self, name: &str, count: usize) -> Result<Vec<Shelved>, Error> {
+        let names = self.by_name.range(name.to_owned()..).take(count);
+        Ok(names.flat_map(|(_, places)| places).map(|place| self.shelve(*place)).collect())
     }
 
     async fn open(&self, key: &str) -> Result<Arc<Bundle>, Error> {
@@ -71,10 +90,10 @@ impl Library for Local {
             .ok_or(Error::Invalid("there is no such skill".into()))
     }
 
-    async fn search(&self, query: &str, limit: usize) -> Result<Vec<String>, Error> {
+    async fn search(&self, query: &str, limit: usize) -> Result<Vec<Shelved>, Error> {
         let index = self
             .index
             .get_or_init(|| self.bundles.iter().map(|bundle| bundle.manifest()).collect());
-        Ok(index.search(query, limit, |_| true).iter().map(|hit| hit.skill.to_string()).collect())
+        Ok(index.search(query, limit, |_| true).iter().map(|hit| self.shelve(hit.skill)).collect())
     }
 }

@@ -10,7 +10,7 @@ use axum::{Extension, Json};
 use bottega_scan::Verdict;
 use bottega_skill::lint::Cost;
 use bottega_skill::{Bundle, Policy, decode};
-use bottega_store::{Actor, CatalogEntry, Role, Rules, Scan};
+use bottega_store::{Actor, CatalogEntry, Role, Rules, Scan, Scope};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
@@ -60,19 +60,20 @@ async fn list_skills(
         _ => "warned",
     };
     let (scope, state) = (query.get("scope"), query.get("state"));
-    let matches: Vec<_> = (ranked.iter().map(|(entry, _)| entry).chain(named))
-        .filter(|entry| scope.is_none_or(|scope| json!(entry.scope) == scope))
+    let scopes = Scope::ALL.into_iter().filter(|one| scope.is_none_or(|scope| json!(one) == scope));
+    let scopes: Vec<_> = scopes.collect();
+    let matches: Vec<_> = (ranked.iter().map(|(entry, _)| &**entry).chain(named))
+        .filter(|entry| scopes.contains(&entry.scope))
         .filter(|entry| state.is_none_or(|state| state_of(entry) == state))
         .collect();
     let page = matches.iter().skip(query.parsed("offset")?.unwrap_or(0)).take(PAGE_SIZE);
     let data = page.map(|entry| {
         let mut shown = catalog::show(entry);
-        shown["state"] = state_of(entry).into();
+        shown.state = Some(state_of(entry));
         shown
     });
-    Ok(Json(
-        json!({"data": data.collect::<Value>(), "total": matches.len(), "page_size": PAGE_SIZE}),
-    ))
+    let data: Vec<_> = data.collect();
+    Ok(Json(json!({"data": data, "total": matches.len(), "page_size": PAGE_SIZE})))
 }
 
 /// Makes a skill, or a version of the one that has its name and scope. A refusal comes with remarks.
@@ -90,11 +91,11 @@ async fn upload_skill(
         }
         bundle => bundle?,
     };
-    let view = server.catalog(&actor).await?;
-    let known =
-        view.all().find(|entry| entry.scope == scope && entry.version.name == bundle.name());
-    let stored = if let Some(entry) = known {
-        let version = server.create_version(&actor, &entry.version.skill_id, files).await;
+    let known = (server.catalog(&actor).await?.all())
+        .find(|entry| entry.scope == scope && entry.version.name == bundle.name())
+        .map(|entry| entry.version.skill_id.clone());
+    let stored = if let Some(skill_id) = &known {
+        let version = server.create_version(&actor, skill_id, files).await;
         version.map(|version| version.skill_id)
     } else {
         server.create_skill(&actor, None, files, scope, Rules::Current).await.map(|skill| skill.id)
