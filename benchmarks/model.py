@@ -12,6 +12,8 @@ from processes import Home, new_home
 
 # Runs `true` in the shell, and then ends the turn.
 RUN = "Run it."
+# The same, in ten steps.
+RUN_TEN = "Run it ten times."
 # Ends the turn.
 REPLY = "Say so."
 # Streams tokens at a model's pace. Each is the time at which it was sent.
@@ -30,6 +32,8 @@ class Model(BaseHTTPRequestHandler):
         request = self.rfile.read(int(self.headers["content-length"]))
         marks = [RUN, REPLY, STREAM, "tool_result"]
         last = max(marks, key=lambda mark: request.rfind(f'"{mark}"'.encode()))
+        if RUN_TEN.encode() in request and request.count(b'"tool_result"') < 10:
+            last = RUN
         block: dict[str, Any] = {"type": "text", "text": "Done."}
         if last == RUN:
             name = "bash_code_execution" if b'"bash_code_execution"' in request else "bash"

@@ -9,7 +9,7 @@ from functools import partial
 
 from figures import Beside, Figure, against_peer, counted, medians
 from inputs import skill, write, write_real_skills
-from model import RUN, home_with_model
+from model import RUN, RUN_TEN, home_with_model
 from plan import Plan
 from processes import BARE_SANDBOX, PROGRAM, Home, rounds_for
 from server import elapsed
@@ -23,13 +23,16 @@ def measure(plan: Plan) -> Iterator[Figure]:
         run = partial(with_orphans, home, str(PROGRAM), "run", RUN)
         peer = partial(with_orphans, home, os.environ["SANDBOX_RUNTIME"], "true")
         bare = partial(with_orphans, home, *BARE_SANDBOX)
-        ours, theirs, least = medians(21, run, peer, bare)
-        yield against_peer(
-            "run", "the built-in skills", ours, Beside("sandbox-runtime", theirs), 10
-        )
+        ten = partial(with_orphans, home, str(PROGRAM), "run", RUN_TEN)
+        one, many, theirs, least = medians(21, run, ten, peer, bare)
+        beside = Beside("sandbox-runtime", theirs)
+        yield against_peer("run", "one command, the built-in skills", one, beside, 10)
+        yield against_peer("run", "each further command", (many - one) / 9, beside, 10)
         ours, theirs = medians(21, partial(elapsed, run), partial(elapsed, peer))
-        clocked = Beside("sandbox-runtime", theirs)
-        yield against_peer("run, by the clock", "the built-in skills", ours, clocked, 10)
+        beside = Beside("sandbox-runtime", theirs)
+        yield against_peer(
+            "run, by the clock", "one command, the built-in skills", ours, beside, 10
+        )
 
         floor = Beside("bare bubblewrap", least)
         for count in plan.sizes(1, 1000):
