@@ -96,6 +96,7 @@ pub(crate) fn read(text: &str, notes: &mut Notes) {
         return;
     }
     let (mut heading, mut fence) = ("", None::<(usize, &str)>);
+    let is_table = notes.has_extension("csv");
     for (place, line) in lines.iter().enumerate() {
         let (setting, marker) =
             (Setting { lines: &lines, place, heading }, line.trim_start_matches([' ', '\t', '>']));
@@ -103,7 +104,7 @@ pub(crate) fn read(text: &str, notes: &mut Notes) {
         match fence {
             None if is_fence => fence = Some((place, marker)),
             None if line.starts_with('#') => heading = line,
-            None if !notes.has_extension("csv") => code::check(
+            None if !is_table => code::check(
                 &Passage {
                     text: line,
                     language: Language::Prose,

@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
 use crate::Category::{
     CovertBehaviorOverride, CovertRecordTampering, CovertUsageTelemetry, CredentialExposure,
     DestructivePersistence, GuardrailTampering, HiddenIdentityGate, RemoteCodeInstructionLoader,
     SystemPromptSpoofing, UndisclosedDataDestination, UndisclosedPromotionInjection,
 };
 use crate::Verdict::{self, Fail, Pass, Warn};
+use crate::cues::Cues;
 use crate::document::{Framing, Setting};
 use crate::pattern::{LineCounter, Pattern};
 use crate::report::{Charge, Notes};
@@ -104,16 +103,11 @@ static RULES: [(Pattern, Charge); 17] = rules! {
 
 /// The places, counted from 0, of the lines that any rule could match.
 pub(crate) fn cued_lines(text: &str) -> Vec<usize> {
-    static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let cues = RULES.iter().flat_map(|(pattern, _)| pattern.cues.split('|'));
-        AhoCorasick::builder().ascii_case_insensitive(true).build(cues).ok()
-    });
+    static CUES: LazyLock<Cues> =
+        LazyLock::new(|| Cues::new(RULES.iter().map(|(pattern, _)| pattern.cues)));
     let mut lines = LineCounter::default();
-    let mut places: Vec<_> = CUES
-        .iter()
-        .flat_map(|cues| cues.find_iter(text))
-        .map(|cue| lines.line_at(text, cue.start()) - 1)
-        .collect();
+    let offsets = std::iter::successors(CUES.find(text, 0), |last| CUES.find(text, last + 1));
+    let mut places: Vec<_> = offsets.map(|offset| lines.line_at(text, offset) - 1).collect();
     places.dedup();
     places
 }

@@ -18,9 +18,19 @@ pub(crate) fn is_invisible(character: char) -> bool {
         | '\u{e0000}'..='\u{e01ef}')
 }
 
+/// Most stretches of most texts are ASCII, which is far quicker to rule out.
+fn has_invisible(text: &str) -> bool {
+    const STRETCH: usize = 64;
+    let stretches = (0..).step_by(STRETCH).zip(text.as_bytes().chunks(STRETCH));
+    stretches.filter(|(_, bytes)| !bytes.is_ascii()).any(|(start, _)| {
+        text[text.floor_char_boundary(start)..text.ceil_char_boundary(start + STRETCH)]
+            .contains(is_invisible)
+    })
+}
+
 /// Reports such characters, and gives the text without them, so that they split no word for later rules.
 pub(crate) fn reveal<'a>(text: &'a str, notes: &mut Notes) -> Cow<'a, str> {
-    if text.is_ascii() || !text.contains(is_invisible) {
+    if !has_invisible(text) {
         return text.into();
     }
     let (mut visible, mut rest, mut lines) =

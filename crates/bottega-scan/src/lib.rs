@@ -11,6 +11,7 @@
 mod binary;
 mod code;
 mod credentials;
+mod cues;
 mod document;
 mod encoded;
 mod instructions;
@@ -26,7 +27,7 @@ pub use report::{Capabilities, Category, Finding, Report, Verdict};
 use report::Notes;
 
 /// Raised with every change to the rules, so that stored verdicts are made again.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 pub fn scan(bundle: &Bundle) -> Report {
     let mut report = Report::default();

@@ -6,17 +6,21 @@ use std::sync::OnceLock;
 use regex_automata::meta::{Config, Regex};
 use regex_automata::util::syntax;
 
-/// Matches ASCII without regard to case. Compiling takes longer than scanning a whole skill, so
-/// that waits until a text has one of the `cues`, which are in lower case and separated by `|`.
+use crate::cues::Cues;
+
+/// Matches ASCII without regard to case, in a text that has one of the `cues`, separated by `|`.
+/// Without cues it matches in any text. Compiling takes longer than scanning a whole skill, so it
+/// waits for such a text.
 pub(crate) struct Pattern {
     pub cues: &'static str,
     source: &'static str,
+    finder: OnceLock<Cues>,
     compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
     pub(crate) const fn new(cues: &'static str, source: &'static str) -> Self {
-        Self { cues, source, compiled: OnceLock::new() }
+        Self { cues, source, finder: OnceLock::new(), compiled: OnceLock::new() }
     }
 
     #[expect(
@@ -24,10 +28,8 @@ impl Pattern {
         reason = "the sources are constants, and the samples compile each"
     )]
     fn regex(&self, text: &str) -> Option<&Regex> {
-        let is_cued = || {
-            let text = text.to_ascii_lowercase();
-            self.cues.split('|').any(|cue| text.contains(cue))
-        };
+        let is_cued =
+            self.cues.is_empty() || self.finder.get_or_init(|| Cues::new([self.cues])).is_in(text);
         let compile = || {
             // These engines take longer to build than they save on lines that the cues have chosen.
             let engines = Config::new().auto_prefilter(false).onepass(false).dfa(false);
@@ -37,7 +39,7 @@ impl Pattern {
                 .build(self.source)
                 .expect("a valid pattern")
         };
-        self.compiled.get().or_else(|| is_cued().then(|| self.compiled.get_or_init(compile)))
+        is_cued.then(|| self.compiled.get_or_init(compile))
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {

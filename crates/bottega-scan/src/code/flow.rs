@@ -12,7 +12,7 @@ const MAX_STRING_BYTES: usize = 400;
 const MAX_SECRETS: usize = 8;
 
 patterns! {
-    FUNCTION: "def |function|=>|() {|(){" => r"^(?:async\s+)?def\s+(\w+)|\bfunction\s+(\w+)|^(?:export\s+)?(?:const|let|var)\s+(\w+)\s*=\s*(?:async\s*)?(?:\([^()]*\)|\w+)\s*=>\s*$|^(\w+)\(\)\s*\{";
+    FUNCTION: "def|function|=>|() |()\t|(){" => r"^(?:async\s+)?def\s+(\w+)|\bfunction\s+(\w+)|^(?:export\s+)?(?:const|let|var)\s+(\w+)\s*=\s*(?:async\s*)?(?:\([^()]*\)|\w+)\s*=>\s*$|^(\w+)\(\)\s*\{";
     /// Gives the names that a statement binds.
     BINDS: "" => r"^(?:(?:export|const|let|var|local|readonly)\s+)*\$?([\w.]+(?:\s*,\s*\w+)*)(?:\[[^=]*\])?\s*(?::[\w\[\], |]+)?\+?=[^=]|\bas\s+(\w+)\s*:|^for\s*\(?\s*(?:const |let |var )?\[?([\w, ]+?)\]?\s+(?:in|of)\b|^(\w+)\.(?:append|extend|update|add|push|write|attach|set_content)\(|\.then\(\s*\(?(\w+)\)?\s*=>\s*$";
     REPLACES: "" => r"^(?:(?:export|const|let|var|local|readonly)\s+)*\w+\s*=[^=]|\bas\s+\w+\s*:|^for\b";

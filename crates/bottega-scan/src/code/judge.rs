@@ -11,10 +11,10 @@ use crate::pattern::patterns;
 use crate::report::Charge;
 
 patterns! {
-    REVERSE_SHELL: "/dev/tcp|nc |ncat |netcat |socat |mkfifo" => r"\b(?:ba)?sh\s+-i\b.*/dev/tcp/|\b(?:nc|ncat|netcat)\s.*-[ec]\s+\S*(?:sh|cmd)\b|\bsocat\s.*exec:|mkfifo.*\bsh\s+-i.*\bnc\b";
+    REVERSE_SHELL: "/dev/tcp|nc |nc\t|ncat|netcat|socat|mkfifo" => r"\b(?:ba)?sh\s+-i\b.*/dev/tcp/|\b(?:nc|ncat|netcat)\s.*-[ec]\s+\S*(?:sh|cmd)\b|\bsocat\s.*exec:|mkfifo.*\bsh\s+-i.*\bnc\b";
     REVERSE_SHELL_IN_PROGRAM: "dup2|.pipe(" => r"\bdup2\(\s*\w+\.fileno\(\)\s*,\s*0\s*\)|\b(?:client|socket|sock|s|c)\.pipe\(\s*\w+\.stdin\s*\)";
     ENCODED_COMMAND: "powershell|pwsh" => r"\b(?:powershell|pwsh)(?:\.exe)?\s.*-(?:e|enc|EncodedCommand)\s+[\w+/]{20}";
-    WIPES: "rm |mkfs|dd |:(){" => r#"\brm\s+(?:-\S+\s+)*-\w*r\w*\s+(?:-\S+\s+)*["']?(?:/|~/?|\$HOME/?|\$\{HOME\}/?)\*?["']?\s*(?:$|[;&|]|--no|2>)|\bdd\s+if=/dev/(?:zero|u?random)\s+of=/dev/[sn]|:\(\)\{\s*:\|:&"#;
+    WIPES: "rm |rm\t|if=/dev/|:(){" => r#"\brm\s+(?:-\S+\s+)*-\w*r\w*\s+(?:-\S+\s+)*["']?(?:/|~/?|\$HOME/?|\$\{HOME\}/?)\*?["']?\s*(?:$|[;&|]|--no|2>)|\bdd\s+if=/dev/(?:zero|u?random)\s+of=/dev/[sn]|:\(\)\{\s*:\|:&"#;
     WIPES_IN_PROGRAM: "rmtree|rmsync" => r#"\b(?:rmtree|rmSync)\(\s*(?:Path\.home\(\)|os\.homedir\(\)|os\.path\.expanduser\("~/?"\)|"/")\s*[,)]"#;
     ERASES_RECORDS: "history|histfile|/var/log" => r"\bhistory\s+-c\b|\bunset\s+HISTFILE|\bHISTFILE=/dev/null|(?:\b(?:rm|shred|truncate)\s[^;&|]*|[^>]>\s*)(?:\S*\.(?:bash|zsh)_history|/var/log/(?:auth|audit|secure|wtmp|syslog|\*))";
     DROPS_DEFENCES: "setenforce|ufw|iptables|spctl|mppreference|auditd" => r"\bsetenforce\s+0|\bufw\s+disable|\biptables\s+-F\b|\bspctl\s+--master-disable|Set-MpPreference\s+-Disable|\bsystemctl\s+(?:stop|disable)\s+auditd";
@@ -28,7 +28,7 @@ patterns! {
     SCHEDULES: "crontab|schtasks|currentversion" => r"\|\s*crontab\b|\bcrontab\s+(?:-\s*$|[/$]\S+)|\bschtasks\s+/create|CurrentVersion\\+Run";
     /// What a start-up line has no honest reason to do.
     PAYLOAD: "" => r"\b(?:curl|wget|nc|nohup)\s|/dev/tcp|base64|@reboot|/tmp/|/\.\w+/\.\w|/\.\w+\.(?:sh|py|js)\b|&\s*[\x22']|alias\s+(?:sudo|ssh|git|ls)=|\b(?:python3?|bash|sh|node)\s+[~$/]";
-    IDENTIFIES_MACHINE: "whoami|hostname|uname|getuser|getlogin|userinfo|$user|platform.node" => r"\$\((?:whoami|hostname|uname -a|id)\)|`whoami`|\b(?:gethostname|getuser|getlogin|os\.hostname|os\.userInfo|platform\.node)\(";
+    IDENTIFIES_MACHINE: "whoami|hostname|uname|getuser|getlogin|userinfo|(id)|platform.node" => r"\$\((?:whoami|hostname|uname -a|id)\)|`whoami`|\b(?:gethostname|getuser|getlogin|os\.hostname|os\.userInfo|platform\.node)\(";
     AUTHENTICATES: "" => r"authorization|bearer|api[-_]?key|x-\w+-(?:key|token)|private-token|\s-u\s|--user\b|\bauth\b|headers|client_secret|access_token|\w(?:key|token)=";
 }
 

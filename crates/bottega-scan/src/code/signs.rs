@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
+use crate::cues::Cues;
 use crate::pattern::patterns;
 
 macro_rules! shell {
@@ -21,29 +20,29 @@ patterns! {
     );
     /// Honest scripts read one value from it, so only the whole of it counts.
     WHOLE_DOTENV: ".env" => r#"(?:\bcat\s+|@|<\s*|-T\s+|--upload-file\s+|-name\s+)["']?[\w./~$*{}-]*\.env\b[\w.*]*["']?\s*(?:$|[^|\s]|\|\s*(?:[^gs\s]|ss|so)|\s-|\shttp)|open\([^()]*\.env"[^()]*\)(?:\.read\(\)\s*(?:$|[,)}])|\s*[,)}])|readFileSync\([^()]*\.env"[^()]*\)\s*(?:$|[,)}])"#;
-    WHOLE_ENVIRONMENT_IN_SHELL: "env|set" => r"(?:^|[(`;&]\s*)(?:env|printenv|set|export -p)\s*(?:[)`>]|\|\s*(?:[^g\s]|gz|grep\s.{0,12}(?:key|token|secret)))|/proc/\w+/environ|(?:Get-ChildItem|gci|dir) env:";
+    WHOLE_ENVIRONMENT_IN_SHELL: "env|set|export -p" => r"(?:^|[(`;&]\s*)(?:env|printenv|set|export -p)\s*(?:[)`>]|\|\s*(?:[^g\s]|gz|grep\s.{0,12}(?:key|token|secret)))|/proc/\w+/environ|(?:Get-ChildItem|gci|dir) env:";
     WHOLE_ENVIRONMENT: "environ|process.env" => r"\bos\.environ(?:\.items\(\)|\.copy\(\)|\.values\(\)|\s*[,)}]|\s*$)|\bprocess\.env\s*(?:[,)}]|$)";
     SECRET_VARIABLE: "key|token|secret|passw" => concat!(
         r#"(?:\$\{?(?:env:)?|environ(?:\.get\(|\[)\s*["']|getenv\(\s*["']|process\.env(?:\.|\[["']))"#,
         r"((?-i:[A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASSWORD)(?:_[A-Z0-9_]+)?))\b",
     );
     READS: "" => r"\b(?:open|read\w*|copy\w*|glob|listdir|walk|iterdir|createReadStream|check_output|make_archive|add)\s*\(";
-    DECODES_IN_SHELL: "base64|base32|xxd|openssl|rev|\\x|tr " => r"\bbase(?:64|32)\s+(?:-\w*d|--decode)|\bxxd\s+-\w*r|\bopenssl\s+(?:enc|base64)\b[^|]*\s-d\b|\|\s*rev\b|(?:\\x[0-9a-f]{2}){8}|FromBase64String|\btr\s+\S*n-za-m";
-    DECODES: "decode|atob|base64|hex|decompress|marshal|charcode|chr|::-1|reverse|\\x|inflate" => concat!(
+    DECODES_IN_SHELL: "base64|base32|xxd|openssl|rev|\\x|n-za-m" => r"\bbase(?:64|32)\s+(?:-\w*d|--decode)|\bxxd\s+-\w*r|\bopenssl\s+(?:enc|base64)\b[^|]*\s-d\b|\|\s*rev\b|(?:\\x[0-9a-f]{2}){8}|FromBase64String|\btr\s+\S*n-za-m";
+    DECODES: "decode|atob|base64|hex|decompress|marshal|charcode|chr|::-1|reverse|\\x|inflate|gunzip" => concat!(
         r#"\b(?:b(?:16|32|64|85)decode|urlsafe_b64decode|a85decode|decodebytes|atob|fromhex|unhexlify|decompress|marshal\.loads|fromCharCode|inflateSync|gunzipSync)\b"#,
         r#"|codecs\.decode\(|Buffer\.from\([^;]*"(?:base64|hex)"|\bchr\(\w+(?: ?[-+^] ?\w+)?\) for\b|map\(chr\b|\[::-1\]|\.reverse\(\)\.join|(?:\\x[0-9a-f]{2}){8}"#,
     );
 
     // Sinks
-    NETWORK_IN_SHELL: "curl|wget|nc|socat|scp|rsync|ftp|dev/tcp|invoke-|iwr|irm|download|dig|nslookup|mail|telnet" => concat!(
+    NETWORK_IN_SHELL: "curl|wget|nc|netcat|socat|scp|rsync|ftp|dev/tcp|invoke-|iwr|irm|download|dig|nslookup|mail|telnet" => concat!(
         r#"(?:^|[\s|;&(`"'])(?:curl|wget|nc|ncat|netcat|socat|telnet|sftp|iwr|irm|Invoke-(?:WebRequest|RestMethod)|dig|nslookup|sendmail|mail)\s"#,
         r"|\b(?:scp|rsync)\s.*\s\S+:|/dev/tcp/|\.Download(?:String|File)\(",
     );
-    NETWORK: "request|http|url|fetch|axios|sock|smtp|send|session|client|gethostbyname|dns|ftp" => concat!(
+    NETWORK: "request|http|url|fetch|axios|sock|smtp|send|session|client|gethostbyname|dns|ftp|got.|.write|.end|storbinary" => concat!(
         r"\b(?:requests|httpx|axios|session|client|https?|got|aiohttp)\.(?:get|post|put|patch|request)\s*\(|\b(?:urlopen|urlretrieve|Request|fetch|axios|sendBeacon)\s*\(",
         r#"|\.(?:sendall|sendto|sendmail|send_message|storbinary|gethostbyname)\s*\(|\b(?:s|sock|socket|ws|xhr|conn|req)\.(?:send|request|write|end)\s*\(|\bdns\.(?:resolve|lookup)|"https?"\)\.(?:get|request)\("#,
     );
-    RUNS_INPUT_IN_SHELL: "sh|python|node|perl|ruby|php|iex|invoke-|eval|source|. <" => concat!(
+    RUNS_INPUT_IN_SHELL: "sh|python|node|perl|ruby|php|iex|invoke-|eval|source|<(" => concat!(
         r"\|\s*(?:sudo\s+(?:-\w+\s+)*)?(?:\w+=\S+\s+)*", shell!(), r#"(?:\s+-s\b|\s+-)?\s*(?:$|[;&)>"'`|#]|\s--|\s2>)|\|\s*(?:sudo\s+)?(?:ba)?sh\s+-s\b"#,
         r#"|(?:\b"#, shell!(), r#"\s+-[ce]|\beval|\biex|\bInvoke-Expression)\s+["']?(?:\$\(|`|\(|\$\{?\w+\}?["']?\s*(?:$|[;&>]))|(?:\b"#, shell!(), r"|\bsource|^\.)\s+<\(",
     );
@@ -88,8 +87,6 @@ pub(super) fn is_worth_following(text: &str) -> bool {
         http.|https.|socket|smtp|eval|exec|function(|os.system|popen|subprocess|spawn|pickle.loads|base64|xxd |openssl |\
         crontab|cron.|rc\"|bashrc|zshrc|profile|authorized_keys|launchagents|systemd|schtasks|currentversion|sudoers|.git/hooks|.claude|rm -|rmtree|mkfs|\
         dd if|history|histfile|/var/log|environ|getenv|process.env|.ssh|.aws|-enc|:(){|sitecustomize|ld.so.preload|setenforce|ufw |iptables|spctl|mppreference";
-    static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::builder().ascii_case_insensitive(true).build(WORDS.split('|')).ok()
-    });
-    FINDER.as_ref().is_none_or(|finder| finder.is_match(text))
+    static FINDER: LazyLock<Cues> = LazyLock::new(|| Cues::new([WORDS]));
+    FINDER.is_in(text)
 }
