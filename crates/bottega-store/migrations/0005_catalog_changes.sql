@@ -11,3 +11,7 @@ SELECT digest, MIN(name), '', 'pass', 'null', 0, MIN(created_at) FROM skill_vers
 WHERE digest NOT IN (SELECT digest FROM scans) GROUP BY digest;
 CREATE INDEX scans_by_rules ON scans (rules);
 CREATE INDEX scans_notable ON scans (created_at) WHERE verdict <> 'pass' OR ruling IS NOT NULL;
+CREATE INDEX activities_by_skill ON activities (skill_id) WHERE skill_id IS NOT NULL;
+
+-- `skills_by_label` begins with the same column, and each index costs every upload a page.
+DROP INDEX skills_by_workspace;
