@@ -39,7 +39,9 @@ const DATA: [&str; 24] = [
 /// The text of a file. One that has none is reported, unless it is plainly a picture, a font or data.
 pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, str>> {
     let bytes = file.contents();
-    if let Some(text) = decode(bytes).ok().filter(|text| !text.contains('\0')) {
+    if may_be_text(bytes)
+        && let Some(text) = decode(bytes).ok().filter(|text| !text.contains('\0'))
+    {
         return Some(text);
     }
     let (kind, extension) =
@@ -52,11 +54,12 @@ pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, s
                 || matches!(kind.extension(), "pdf" | "sqlite" | "ps")
         });
     // A stray byte must not put a script out of sight.
-    let is_nearly_text =
+    let is_nearly_text = || {
         bytes.iter().filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()).count()
             * 10
-            >= bytes.len() * 8;
-    if bytes.starts_with(b"#!") || (kind.is_none() && is_nearly_text) {
+            >= bytes.len() * 8
+    };
+    if bytes.starts_with(b"#!") || (kind.is_none() && is_nearly_text()) {
         return Some(String::from_utf8_lossy(bytes).replace('\0', "").into());
     } else if is_program || !is_data {
         let reason = if is_program {
@@ -71,4 +74,11 @@ pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, s
         );
     }
     None
+}
+
+/// Decoding goes through all of a large picture before it says what the first bytes do.
+fn may_be_text(bytes: &[u8]) -> bool {
+    let head = &bytes[..bytes.len().min(256)];
+    let is_utf16 = matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    is_utf16 || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
 }
