@@ -79,6 +79,16 @@ def test_mcp_pages_cover_namesakes_and_each_has_its_own_address(server):
     assert re.search("<location>(.*?)<", found["content"][0]["text"])[1] == addresses[-1]
 
 
+def test_mcp_counts_every_skill_and_names_those_that_fit(bottega):
+    bottega.configure("[limits]\ncatalog_characters = 480")
+    server = bottega.serve()
+    for number in range(40):
+        server.add_skill(f"form-{number}")
+    total = len(ok(server.http.get("/bottega/v1/catalog"))["data"])
+    described = mcp(server, "tools/list")["tools"][0]["description"]
+    assert f"There are {total} skills" in described and "<skill_names>form-39 form-38 " in described
+
+
 def test_a_large_catalog_keeps_to_its_budget_and_describes_the_best_match(bottega):
     write_files(bottega.project / ".claude/skills", many(150))
     assert len(bottega.run("prompt").stdout) > 50_000

@@ -24,6 +24,8 @@ use crate::Error;
 const READ_TOOL: &str = "read_skill";
 const PAGE: usize = 100;
 const SEARCH_RESULTS: usize = 10;
+/// Names fill half a budget, so one skill for so many characters is all that a catalog has room for.
+const CHARACTERS_PER_SKILL: usize = 16;
 
 type Context = RequestContext<RoleServer>;
 
@@ -38,8 +40,11 @@ pub struct Shelved {
 
 /// Where the skills come from: a server's store, or local folders.
 pub trait Library: Send + Sync + 'static {
-    /// The first of a name is the one that the name alone means.
-    fn skills(&self) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
+    /// The first `limit` skills, and how many there are. The first of a name is the one that the name alone means.
+    fn skills(
+        &self,
+        limit: usize,
+    ) -> impl Future<Output = Result<(Vec<Shelved>, usize), Error>> + Send;
     /// All the skills of the first `count` names from `name` on, by name and then as in `skills`.
     fn skills_from(
         &self,
@@ -256,11 +261,9 @@ impl<L: Library> ServerHandler for Mcp<L> {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let catalog = Catalog::new(
-            entries::address(self.library.skills().await?).iter().map(listing).collect(),
-            Some(self.budget),
-            |_| String::new(),
-        );
+        let (first, total) = self.library.skills(self.budget / CHARACTERS_PER_SKILL + 1).await?;
+        let listings = entries::address(first).iter().map(listing).collect();
+        let catalog = Catalog::new(listings, Some(self.budget), |_| String::new()).out_of(total);
         let read = format!(
             "Gives a skill's instructions, or another of its files. Read a skill when a task matches it.\n\n{}",
             catalog.prefix()

@@ -8,7 +8,6 @@ use bottega_store::{
     Actor, Admitted, Page, Rules, Scan, Scope, Skill, SkillSource, SkillVersion, Use, VersionChoice,
 };
 use futures_util::StreamExt;
-use futures_util::future::join_all;
 use futures_util::stream::{self, BoxStream};
 use serde::{Deserialize, Serialize};
 
@@ -195,8 +194,8 @@ impl Server {
         read: fn(Bundle) -> Result<T, Error>,
     ) -> BoxStream<'a, Result<Vec<Result<T, Error>>, Error>> {
         let load = move |batch: Vec<SkillVersion>| async move {
-            let zips = batch.iter().map(|version| self.store.blob_bytes(&version.blob));
-            let zips = join_all(zips).await;
+            let blobs: Vec<_> = batch.iter().map(|version| &version.blob).collect();
+            let zips = self.store.blob_bytes_many(&blobs).await?;
             blocking(move || {
                 let zips = zips.into_iter().zip(&batch);
                 Ok::<_, Error>(zips.map(|(zip, version)| read(unzip(&zip?, version)?)).collect())

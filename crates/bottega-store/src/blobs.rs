@@ -4,6 +4,7 @@
 //! Bytes are written before their row and deleted after it. A crash between the two leaves only
 //! bytes that nothing names, which [`Store::blob_sweep`] removes.
 
+use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use bytes::Bytes;
+use futures_util::future::join_all;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use object_store::buffered::BufWriter;
@@ -58,6 +60,11 @@ impl Blobs {
             objects: Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)),
             folder: Some(folder),
         })
+    }
+
+    /// None for a bucket.
+    fn file(&self, id: &BlobId) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(id.path().as_ref()))
     }
 
     /// A failure is left to the sweep: the rows are gone, so the deletion has happened for its caller.
@@ -153,9 +160,24 @@ impl Store {
     }
 
     pub async fn blob_stage(&self, bytes: Bytes) -> Result<StagedBlob, Error> {
-        let mut writer = self.blob_writer();
-        writer.write(bytes).await?;
-        writer.finish().await
+        let id = BlobId(new_id("blob"));
+        // The library makes each folder, along with its first blob.
+        let Some(path) = self.blobs.file(&id).filter(|path| path.with_file_name("").exists())
+        else {
+            let mut writer = self.blob_writer_at(id);
+            writer.write(bytes).await?;
+            return writer.finish().await;
+        };
+        let staged =
+            StagedBlob { id, size: bytes.len() as u64, unclaimed: Some(self.blobs.clone()) };
+        // No row names it yet, so it can do without the library's renaming, which costs a second journal commit.
+        let write = move || {
+            let mut file = fs::File::create_new(&path)?;
+            file.write_all(&bytes)?;
+            file.sync_all()?;
+            fs::File::open(path.with_file_name(""))?.sync_all().map(|()| staged)
+        };
+        Ok(tokio::task::spawn_blocking(write).await.map_err(io::Error::from)??)
     }
 
     /// Nothing is asked for until the future is first polled.
@@ -177,6 +199,19 @@ impl Store {
 
     pub async fn blob_bytes(&self, id: &BlobId) -> Result<Bytes, Error> {
         Ok(self.blobs.objects.get(&id.path()).await?.bytes().await?)
+    }
+
+    /// In the order of `ids`. Files are read in one go, since the library goes to another thread twice for each.
+    pub async fn blob_bytes_many(
+        &self,
+        ids: &[&BlobId],
+    ) -> Result<Vec<Result<Bytes, Error>>, Error> {
+        let Some(paths) = ids.iter().map(|id| self.blobs.file(id)).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(join_all(ids.iter().map(|id| self.blob_bytes(id))).await);
+        };
+        let read = move || paths.iter().map(|path| Ok(fs::read(path)?.into())).collect();
+        Ok(tokio::task::spawn_blocking(read).await.map_err(io::Error::from)?)
     }
 
     /// Removes what a crash left: blobs without a row, and half-written ones, untouched for `age`.

@@ -47,7 +47,7 @@ pub struct CatalogUpdate {
 }
 
 impl Store {
-    pub async fn generations(&self) -> Result<Generations, Error> {
+    async fn generations(&self) -> Result<Generations, Error> {
         let read = |row: &mut Row| Ok(Generations { catalog: row.take()?, restore: row.take()? });
         Ok(self
             .database
@@ -70,16 +70,17 @@ impl Store {
             return Ok(None);
         }
         if let Some(known) = known.filter(|known| known.restore == generations.restore) {
-            let changes = query!(
-                "SELECT skill_id FROM catalog_changes WHERE generation > ? AND generation <= ?",
-                known.catalog,
-                generations.catalog
-            );
-            let changed: Vec<String> = self.database.all(changes, Row::take).await?;
+            let changes = || {
+                let select =
+                    "SELECT skill_id FROM catalog_changes WHERE generation > ? AND generation <= ?";
+                query!(select, known.catalog, generations.catalog)
+            };
+            // Joining an empty text keeps SQLite from walking the workspace in place of looking these up.
+            let select = select(actor, "s.workspace_id || ''").then(query!("AND s.id IN ("));
+            let entries = self.database.all(select.then(changes()).then(query!(")")), read).await?;
+            // Counted last, so that none can have been dropped before the entries were read.
+            let changed: Vec<String> = self.database.all(changes(), Row::take).await?;
             if i64::try_from(changed.len()) == Ok(generations.catalog - known.catalog) {
-                // Joining an empty text keeps SQLite from walking the workspace in place of looking these up.
-                let select = select(actor, "s.workspace_id || ''").and_among("s.id", &changed);
-                let entries = self.database.all(select, read).await?;
                 return Ok(Some(CatalogUpdate { generations, changed: Some(changed), entries }));
             }
         }

@@ -24,6 +24,8 @@ type Bodies = Box<dyn Fn(&Listing) -> String + Send + Sync>;
 
 pub struct Catalog {
     skills: Vec<Listing>,
+    /// How many skills the model is told that there are.
+    total: usize,
     /// What each of the two halves may take. None if all skills are listed in full.
     half: Option<usize>,
     body_of: Bodies,
@@ -46,7 +48,18 @@ impl Catalog {
         let is_exceeded = |budget: &usize| !fits(skills.iter().map(Listing::entry), *budget);
         let half =
             budget.filter(is_exceeded).map(|budget| budget.saturating_sub(FRAME_CHARACTERS) / 2);
-        Self { skills, half, body_of: Box::new(body_of), index: OnceLock::new() }
+        Self {
+            total: skills.len(),
+            skills,
+            half,
+            body_of: Box::new(body_of),
+            index: OnceLock::new(),
+        }
+    }
+
+    /// For a catalog that was given only the first of `total` skills, as the rest could never be shown.
+    pub fn out_of(self, total: usize) -> Self {
+        Self { total, ..self }
     }
 
     pub fn skills(&self) -> &[Listing] {
@@ -69,7 +82,7 @@ impl Catalog {
         format!(
             "There are {} skills, too many to describe here. Unless one that suits the task is described later, call \
              {SEARCH_TOOL} before you do without. These are the names of {}:\n<skill_names>{}</skill_names>",
-            self.skills.len(),
+            self.total,
             names.len(),
             names.join(" ")
         )

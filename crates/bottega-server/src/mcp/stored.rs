@@ -29,8 +29,9 @@ fn parts(key: &str) -> (&str, &str) {
 }
 
 impl Library for Stored {
-    async fn skills(&self) -> Result<Vec<Shelved>, Error> {
-        Ok(self.server.catalog(&self.actor).await?.usable().map(shelve).collect())
+    async fn skills(&self, limit: usize) -> Result<(Vec<Shelved>, usize), Error> {
+        let view = self.server.catalog(&self.actor).await?;
+        Ok((view.usable().take(limit).map(shelve).collect(), view.usable().count()))
     }
 
     async fn skills_from(&self, name: &str, count: usize) -> Result<Vec<Shelved>, Error> {

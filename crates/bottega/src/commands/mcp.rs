@@ -73,8 +73,9 @@ pub(crate) async fn mcp(arguments: Arguments, file: File) -> Result<ExitCode, Fa
 }
 
 impl Library for Local {
-    async fn skills(&self) -> Result<Vec<Shelved>, Error> {
-        Ok((0..self.bundles.len()).map(|place| self.shelve(place)).collect())
+    async fn skills(&self, limit: usize) -> Result<(Vec<Shelved>, usize), Error> {
+        let total = self.bundles.len();
+        Ok(((0..total.min(limit)).map(|place| self.shelve(place)).collect(), total))
     }
 
     async fn skills_from(&self, name: &str, count: usize) -> Result<Vec<Shelved>, Error> {
