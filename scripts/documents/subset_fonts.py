@@ -1,4 +1,6 @@
-"""Cuts the bundled fonts from Debian's, which `test-setup` installs.
+"""Cuts the bundled fonts from Debian's.
+
+It needs fonttools, and the packages fonts-crosextra-carlito, fonts-liberation2 and fonts-dejavu.
 
 The licences reserve the original names for unchanged fonts, so each subset is renamed.
 """

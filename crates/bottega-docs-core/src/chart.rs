@@ -9,31 +9,68 @@ use crate::{Color, Error, Result};
 /// Excel's limit.
 const MAX_SERIES: usize = 255;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Chart {
-    #[serde(rename = "type")]
-    pub kind: ChartKind,
-    pub title: Option<String>,
-    /// The labels along the category axis; for a scatter chart, the x values.
-    pub categories: Vec<Text>,
-    pub series: Vec<Series>,
-    pub stack: Stack,
-    pub category_title: Option<String>,
-    pub value_title: Option<String>,
-    /// An Excel number format for the value axis and the labels, such as `#,##0` or `0%`.
-    pub format: Option<String>,
-    /// Whether each value is printed. Pies and doughnuts show their shares unless this is false.
-    pub labels: Option<bool>,
-    /// By default, a legend appears where there is more than one colour to explain.
-    pub legend: Option<Legend>,
-    /// The least value on the value axis.
-    pub min: Option<f64>,
-    /// The greatest value on the value axis.
-    pub max: Option<f64>,
-    /// The number format of categories that an existing chart holds as numbers, such as dates.
-    #[serde(skip)]
-    pub category_format: Option<String>,
+/// Declares a struct with the options that every chart has, wherever its data comes from.
+///
+/// Serde's `flatten` would do that too, but its errors name neither the wrong key's place nor the
+/// keys that are allowed.
+#[macro_export]
+macro_rules! with_chart_options {
+    ($(#[$attribute:meta])* pub struct $name:ident { $($own_fields:tt)* }) => {
+        $(#[$attribute])*
+        pub struct $name {
+            #[serde(default, rename = "type")]
+            pub kind: $crate::chart::ChartKind,
+            pub title: Option<String>,
+            $($own_fields)*
+            #[serde(default)]
+            pub stack: $crate::chart::Stack,
+            pub category_title: Option<String>,
+            pub value_title: Option<String>,
+            /// An Excel number format for the value axis and the labels, such as `#,##0` or `0%`.
+            /// In a workbook, the default is that of the cells.
+            pub format: Option<String>,
+            /// Whether each value is printed. Pies and doughnuts show their shares unless this is false.
+            pub labels: Option<bool>,
+            /// By default, a legend appears where there is more than one colour to explain.
+            pub legend: Option<$crate::chart::Legend>,
+            /// The least value on the value axis.
+            pub min: Option<f64>,
+            /// The greatest value on the value axis.
+            pub max: Option<f64>,
+        }
+
+        impl $name {
+            /// A chart with these options, and no data.
+            pub fn without_data(&self) -> $crate::chart::Chart {
+                $crate::chart::Chart {
+                    kind: self.kind,
+                    title: self.title.clone(),
+                    stack: self.stack,
+                    category_title: self.category_title.clone(),
+                    value_title: self.value_title.clone(),
+                    format: self.format.clone(),
+                    labels: self.labels,
+                    legend: self.legend,
+                    min: self.min,
+                    max: self.max,
+                    ..Default::default()
+                }
+            }
+        }
+    };
+}
+
+with_chart_options! {
+    #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Chart {
+        /// The labels along the category axis; for a scatter chart, the x values.
+        pub categories: Vec<Text>,
+        pub series: Vec<Series>,
+        /// The number format of categories that an existing chart holds as numbers, such as dates.
+        #[serde(skip)]
+        pub category_format: Option<String>,
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]

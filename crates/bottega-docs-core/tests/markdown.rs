@@ -34,6 +34,34 @@ fn a_wrong_chart_is_named() {
     assert_eq!(error.message, "chart 1: series `A`: 2 values for 1 categories");
 }
 
+#[test]
+fn every_kind_of_line_end_reads_the_same() {
+    let text =
+        "---\ntitle: Tides\n---\n# High\n\n- a\n- b\n\n```\nx\ny\n```\n\n| c |\n|---|\n| d |\n";
+    let read = |line_end| {
+        let (settings, body) =
+            markdown::split_front_matter::<serde_json::Value>(&text.replace('\n', line_end))
+                .unwrap();
+        (settings, markdown::parse(&body).unwrap().blocks)
+    };
+    let expected = read("\n");
+    assert_eq!((&expected.0["title"], expected.1.len()), (&"Tides".into(), 4));
+    assert_eq!([read("\r"), read("\r\n")], [expected.clone(), expected]);
+}
+
+#[test]
+fn a_no_break_space_serves_beside_a_marker_and_is_kept_elsewhere() {
+    let blocks = |text: &str| markdown::parse(&text.replace('~', "\u{a0}")).unwrap().blocks;
+    assert_eq!(
+        blocks("##~Fares\n\n-~10~km\n~~*~b\n\n> 1.~c"),
+        blocks("## Fares\n\n- 10~km\n  * b\n\n> 1. c")
+    );
+    let code = Block::Code { language: String::new(), text: "-\u{a0}a".into() };
+    assert_eq!(blocks("```\n-~a\n```\n10~km"), [code, Block::Paragraph(plain("10\u{a0}km"))]);
+    let prose = "1.\u{a0}Mai";
+    assert_eq!(blocks(&markdown::escape_line(prose)), [Block::Paragraph(plain(prose))]);
+}
+
 proptest! {
     #![proptest_config(Config { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

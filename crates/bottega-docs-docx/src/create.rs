@@ -56,7 +56,7 @@ pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
         return Err(Error::input("the Markdown is empty"));
     }
     let (settings, text) = split_front_matter::<Settings>(&text)?;
-    let content = markdown::parse(text)?;
+    let content = markdown::parse(&text)?;
     let template = template
         .map(Path::to_owned)
         .or_else(|| Some(source.folder().join(settings.template.as_ref()?)));

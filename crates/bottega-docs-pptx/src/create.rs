@@ -7,7 +7,7 @@ use bottega_docs_core::{Error, Output, Result, Source, Theme, input};
 use bottega_docs_office::properties;
 
 use crate::deck::Deck;
-use crate::plan::{self, Aspect, Content, DeckInput, Line, Plan, Settings};
+use crate::plan::{self, Aspect, Content, DeckInput, Line, Plan};
 use crate::write::{Builder, Margins, blank};
 
 /// Makes a deck. `template` goes before the one that the file names.
@@ -15,10 +15,12 @@ pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
     let text = source.text()?;
     let (settings, mut plans) =
         if text.trim_start().starts_with('{') || source.extension() == "json" {
-            input::parse::<DeckInput>(&text)?.into_plans()?
+            let mut deck = input::parse::<DeckInput>(&text)?;
+            let plans = deck.take_plans()?;
+            (deck, plans)
         } else {
-            let (settings, text) = split_front_matter::<Settings>(&text)?;
-            (settings, plan::from_markdown(text)?)
+            let (settings, text) = split_front_matter::<DeckInput>(&text)?;
+            (settings, plan::from_markdown(&text)?)
         };
     match (settings.title_slide(), plans.first_mut()) {
         (Some(title), _) => plans.insert(0, title),
@@ -79,7 +81,7 @@ fn emptied(mut deck: Deck) -> Result<Deck> {
     Deck::open(&Source::from_bytes("template", deck.save()?))
 }
 
-impl Settings {
+impl DeckInput {
     fn title_slide(&self) -> Option<Plan> {
         let byline: Vec<&str> =
             [&self.author, &self.date].into_iter().filter_map(Option::as_deref).collect();

@@ -3,13 +3,15 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::tidy::with_line_feeds;
 use crate::{Error, Result, input};
 
 /// Parses the `key: value` lines between two `---` lines, and returns them with the rest.
 ///
 /// A value is text to the end of its line, or `true` or `false`, so a title needs no quotes.
-pub fn split_front_matter<T: DeserializeOwned>(text: &str) -> Result<(T, &str)> {
-    let (lines, body) = split(text).unwrap_or(("", text));
+pub fn split_front_matter<T: DeserializeOwned>(text: &str) -> Result<(T, String)> {
+    let text = with_line_feeds(text);
+    let (lines, body) = split(&text).unwrap_or(("", &text));
     let mut settings = Map::new();
     for line in
         lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
@@ -21,7 +23,7 @@ pub fn split_front_matter<T: DeserializeOwned>(text: &str) -> Result<(T, &str)> 
     }
     let settings =
         input::from_value(Value::Object(settings)).map_err(|error| error.at("front matter"))?;
-    Ok((settings, body))
+    Ok((settings, body.to_owned()))
 }
 
 fn split(text: &str) -> Option<(&str, &str)> {

@@ -10,6 +10,7 @@ mod blocks;
 mod front_matter;
 mod parse;
 mod spans;
+mod tidy;
 mod write;
 
 pub use blocks::{Block, Document, Span, SpanStyle, Table, plain_text};

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::tidy::{with_line_feeds, with_plain_markers};
 use super::{Block, Document, Span, SpanStyle, Table, plain_text};
 use crate::chart::Chart;
 use crate::{Align, Error, Result, input};
@@ -17,8 +18,10 @@ pub fn parse(text: &str) -> Result<Document> {
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_FOOTNOTES;
+    let text = with_line_feeds(text);
+    let text = with_plain_markers(&text);
     let mut reader =
-        Reader { events: Parser::new_ext(text, options), footnotes: Vec::new(), charts: 0 };
+        Reader { events: Parser::new_ext(&text, options), footnotes: Vec::new(), charts: 0 };
     let blocks = reader.blocks(0)?;
     Ok(Document { blocks, footnotes: reader.footnotes })
 }
@@ -27,7 +30,7 @@ pub fn parse(text: &str) -> Result<Document> {
 pub fn parse_inline(text: &str) -> Vec<Span> {
     // After a word, nothing can start a block.
     const LEAD: &str = "x ";
-    let line = format!("{LEAD}{}", text.trim().replace('\r', "").replace('\n', "<br>"));
+    let line = format!("{LEAD}{}", with_line_feeds(text.trim()).replace('\n', "<br>"));
     let mut inline = Inline::default();
     for event in Parser::new_ext(&line, Options::ENABLE_STRIKETHROUGH) {
         inline.accept(event);
@@ -93,7 +96,7 @@ impl Reader<'_> {
         while let Some(Event::Text(text) | Event::Html(text)) = self.events.next() {
             all.push_str(&text);
         }
-        all.trim_end().replace('\r', "")
+        all.trim_end().to_owned()
     }
 
     fn code(&mut self, kind: CodeBlockKind) -> Result<Block> {

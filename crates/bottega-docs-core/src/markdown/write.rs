@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use super::tidy::NO_BREAK_SPACE;
+
 /// Escapes text that stands inside a line.
 pub fn escape(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
@@ -51,7 +53,7 @@ pub fn escape_line(text: &str) -> Cow<'_, str> {
 pub fn escape_start(escaped: Cow<'_, str>) -> Cow<'_, str> {
     let digits = escaped.bytes().take_while(u8::is_ascii_digit).count();
     let rest = &escaped[digits..];
-    let ends_marker = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t']);
+    let ends_marker = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t', NO_BREAK_SPACE]);
     let is_marker = if digits > 0 {
         rest.strip_prefix(['.', ')']).is_some_and(ends_marker)
     } else {

@@ -64,7 +64,7 @@ struct Composer<'a> {
 pub fn create(source: &bottega_docs_core::Source) -> Result<Output> {
     let text = source.text()?;
     let (settings, body) = split_front_matter::<Settings>(&text)?;
-    let document = markdown::parse(body)?;
+    let document = markdown::parse(&body)?;
     let (size, margin) = (
         settings.size.points(settings.landscape),
         settings.margin.map_or(DEFAULT_MARGIN, |margin| margin.0),

@@ -7,23 +7,23 @@ use bottega_docs_core::{Error, Result, ThemeName, counted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Aspect, Content, Plan, Settings, push_blocks};
+use super::{Aspect, Content, Plan, push_blocks};
 
 /// A deck. Markdown has the same settings, apart from `slides`, in its front matter.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DeckInput {
     /// With a title, the deck starts with a title slide.
-    title: Option<String>,
-    subtitle: Option<String>,
-    author: Option<String>,
-    date: Option<String>,
-    theme: Option<ThemeName>,
+    pub(crate) title: Option<String>,
+    pub(crate) subtitle: Option<String>,
+    pub(crate) author: Option<String>,
+    pub(crate) date: Option<String>,
+    pub(crate) theme: Option<ThemeName>,
     /// A .pptx or .potx file whose masters and layouts are used.
-    template: Option<String>,
+    pub(crate) template: Option<String>,
     /// The text at the foot of each slide. The default is the title.
-    footer: Option<String>,
-    aspect: Option<Aspect>,
+    pub(crate) footer: Option<String>,
+    pub(crate) aspect: Option<Aspect>,
     slides: Vec<SlideInput>,
 }
 
@@ -68,13 +68,12 @@ pub(crate) struct ContentInput {
 }
 
 impl DeckInput {
-    pub(crate) fn into_plans(self) -> Result<(Settings, Vec<Plan>)> {
-        let Self { title, subtitle, author, date, theme, template, footer, aspect, slides } = self;
+    /// Takes the slides, and leaves the settings.
+    pub(crate) fn take_plans(&mut self) -> Result<Vec<Plan>> {
         let plan = |(index, slide): (usize, SlideInput)| {
             slide.into_plan().map_err(|error| error.at(format!("slide {}", index + 1)))
         };
-        let plans = slides.into_iter().enumerate().map(plan).collect::<Result<_>>()?;
-        Ok((Settings { title, subtitle, author, date, theme, template, footer, aspect }, plans))
+        std::mem::take(&mut self.slides).into_iter().enumerate().map(plan).collect()
     }
 }
 

@@ -5,27 +5,13 @@ mod markdown;
 
 use bottega_docs_core::chart::Chart;
 use bottega_docs_core::markdown::{Block, Span, SpanStyle, Table, plain_text};
-use bottega_docs_core::{Error, Result, ThemeName};
+use bottega_docs_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(crate) use self::json::ContentInput;
 pub use self::json::{DeckInput, SlideInput};
 pub(crate) use self::markdown::slides as from_markdown;
-
-/// What holds for the whole deck. In Markdown, `key: value` lines between two `---` lines.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {
-    pub(crate) title: Option<String>,
-    pub(crate) subtitle: Option<String>,
-    pub(crate) author: Option<String>,
-    pub(crate) date: Option<String>,
-    pub(crate) theme: Option<ThemeName>,
-    pub(crate) template: Option<String>,
-    pub(crate) footer: Option<String>,
-    pub(crate) aspect: Option<Aspect>,
-}
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 pub(crate) enum Aspect {

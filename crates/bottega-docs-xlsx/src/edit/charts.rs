@@ -18,6 +18,7 @@ const FONT_SIZE: f32 = 10.0;
 impl Editor<'_> {
     pub(super) fn add_chart(&mut self, new: NewChart) -> Result<()> {
         let place = self.locate(&new.at)?;
+        let mut chart = new.without_data();
         let (categories, series) = match (&new.data, &new.categories, new.series.is_empty()) {
             (Some(data), None, true) => {
                 self.split_data(data, if new.series_in_rows { Axis::Rows } else { Axis::Columns })?
@@ -36,20 +37,7 @@ impl Editor<'_> {
         let address = |range: Range| self.workbook.book.address(range.sheet, range.area.absolute());
         let mut cells = ChartCells { categories: address(categories), series: Vec::new() };
         // The values are copied in once they are calculated. Until then only their number counts.
-        let mut chart = Chart {
-            kind: new.kind,
-            title: new.title,
-            categories: vec![Text("0".into()); categories.area.cell_count()],
-            stack: new.stack,
-            category_title: new.category_title,
-            value_title: new.value_title,
-            format: new.format,
-            labels: new.labels,
-            legend: new.legend,
-            min: new.min,
-            max: new.max,
-            ..Chart::default()
-        };
+        chart.categories = vec![Text("0".into()); categories.area.cell_count()];
         for (range, series) in series {
             let header = header_of(range).filter(|_| series.name.is_none());
             let name = series.name.unwrap_or_else(|| {

@@ -1,8 +1,8 @@
 //! The edits of a workbook. The comments here are the descriptions in the JSON Schema.
 
-use bottega_docs_core::chart::{ChartKind, Legend, Stack};
+use bottega_docs_core::chart::ChartKind;
 use bottega_docs_core::input::Text;
-use bottega_docs_core::{Color, Length};
+use bottega_docs_core::{Color, Length, with_chart_options};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -195,36 +195,24 @@ pub struct Import {
     pub dates: Option<DateOrder>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewChart {
-    /// The cell of its top left corner, or the range that it covers.
-    pub at: String,
-    #[serde(default, rename = "type")]
-    pub kind: ChartKind,
-    pub title: Option<String>,
-    /// A table, or a range with a header: the first column has the categories, and each other a series.
-    pub data: Option<String>,
-    /// Whether `data` has the categories in its first row, and a series in each other.
-    #[serde(default)]
-    pub series_in_rows: bool,
-    /// In place of `data`: the cells with the labels, or with a scatter chart's x values.
-    pub categories: Option<String>,
-    #[serde(default)]
-    pub series: Vec<NewSeries>,
-    #[serde(default)]
-    pub stack: Stack,
-    pub category_title: Option<String>,
-    pub value_title: Option<String>,
-    /// An Excel number format for the value axis and the labels. The default is that of the cells.
-    pub format: Option<String>,
-    /// Whether each value is printed.
-    pub labels: Option<bool>,
-    pub legend: Option<Legend>,
-    pub min: Option<f64>,
-    pub max: Option<f64>,
-    pub width: Option<Length>,
-    pub height: Option<Length>,
+with_chart_options! {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct NewChart {
+        /// The cell of its top left corner, or the range that it covers.
+        pub at: String,
+        /// A table, or a range with a header: the first column has the categories, and each other a series.
+        pub data: Option<String>,
+        /// Whether `data` has the categories in its first row, and a series in each other.
+        #[serde(default)]
+        pub series_in_rows: bool,
+        /// In place of `data`: the cells with the labels, or with a scatter chart's x values.
+        pub categories: Option<String>,
+        #[serde(default)]
+        pub series: Vec<NewSeries>,
+        pub width: Option<Length>,
+        pub height: Option<Length>,
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
