@@ -57,6 +57,8 @@ def test_a_miss_fails_and_a_model_failure_is_an_error(bottega, model):
     report = evaluate(bottega, "--only=triggering", "--format=junit", status=2)
     (suite,) = ElementTree.fromstring(report)
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("2", "0", "1")
+    model.play(*[{"status": 400}] * 2)
+    assert " -0" not in evaluate(bottega, "--only=triggering", status=2)
 
 
 def test_each_built_in_skill_has_cases_of_both_kinds():

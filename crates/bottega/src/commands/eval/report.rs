@@ -98,7 +98,8 @@ impl Summary {
             .filter(|trial| !is_any_graded || !trial.assertion_results.is_empty())
             .collect();
         let mean = |part: fn(&Trial) -> f64| {
-            whole.iter().map(|trial| part(trial)).sum::<f64>() / whole.len().max(1) as f64
+            // `sum` gives -0.0 for no trials, which would be printed with its sign.
+            whole.iter().fold(0.0, |sum, trial| sum + part(trial)) / whole.len().max(1) as f64
         };
         (finished.len() + failed.len() > 0).then(|| Self {
             arm,
