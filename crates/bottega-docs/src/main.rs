@@ -38,6 +38,8 @@ enum Command {
     /// Create and edit slide decks
     #[command(subcommand)]
     Pptx(commands::pptx::Command),
+    #[command(flatten)]
+    Manual(bottega_manual::Manual),
 }
 
 impl Command {
@@ -53,6 +55,9 @@ impl Command {
             Self::Pdf(command) => command.run(),
             Self::Docx(command) => command.run(),
             Self::Pptx(command) => command.run(),
+            Self::Manual(manual) => terminal::print(
+                &manual.run::<Self>().map_err(|error| Error::unexpected(error.to_string()))?,
+            ),
         }
     }
 }

@@ -64,6 +64,8 @@ pub(crate) enum Command {
     Doctor(doctor::Arguments),
     /// Manage a server's people, keys and skills, read its audit log, and back it up
     Admin(admin::Arguments),
+    #[command(flatten)]
+    Manual(bottega_manual::Manual),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -7,6 +7,7 @@ pub(crate) mod doctor;
 pub(crate) mod eval;
 pub(crate) mod install;
 pub(crate) mod list;
+pub(crate) mod manual;
 pub(crate) mod mcp;
 pub(crate) mod new;
 pub(crate) mod pack;

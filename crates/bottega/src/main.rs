@@ -54,6 +54,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode, Failure> {
         Command::Eval(arguments) => block_on(commands::eval::eval(arguments, file()?)),
         Command::Doctor(arguments) => block_on(commands::doctor::doctor(arguments, file()?)),
         Command::Admin(arguments) => block_on(commands::admin::admin(arguments, file()?)),
+        Command::Manual(manual) => commands::manual::manual(manual),
     }
 }
 

@@ -62,7 +62,7 @@ pub(crate) struct Sync {
 
 #[derive(Args)]
 pub(crate) struct Update {
-    /// [default: all]
+    /// An installed skill [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Show the differences, and change nothing
@@ -74,6 +74,7 @@ pub(crate) struct Update {
 
 #[derive(Args)]
 pub(crate) struct Remove {
+    /// An installed skill
     #[arg(value_name = "NAME", required = true)]
     names: Vec<String>,
     /// Remove it only for this agent. May be repeated

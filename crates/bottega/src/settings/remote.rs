@@ -13,7 +13,7 @@ pub(crate) struct RemoteOptions {
     /// The server to talk to [default: the one that you last started]
     #[arg(long, env = "BOTTEGA_URL", value_name = "URL")]
     url: Option<String>,
-    /// Its key [default: the one saved when it first started]
+    /// The server's key [default: the one saved when it first started]
     #[arg(long, env = "BOTTEGA_API_KEY", value_name = "KEY", hide_env_values = true)]
     api_key: Option<String>,
 }
