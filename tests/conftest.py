@@ -1,8 +1,11 @@
 import os
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from support.backends import Postgres, SeaweedFs, shared_stores
+from support.console import Console
 from support.model import ScriptedModel
 from support.program import Program
 from support.servers import GitHost
@@ -70,3 +73,25 @@ def github(bottega, tmp_path):
     with GitHost(tmp_path / "github") as host:
         bottega.environment["BOTTEGA_GITHUB_URL"] = host.url
         yield host
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "install Debian's chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    consoles = []
+
+    def open_console(server, **options):
+        consoles.append(Console(browser, server.url, **options))
+        return consoles[-1]
+
+    yield open_console
+    for console in consoles:
+        console.page.context.close()
+    assert [fault for console in consoles for fault in console.faults] == []
