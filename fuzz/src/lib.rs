@@ -15,7 +15,11 @@ const SEPARATOR: u8 = 0x1e;
 /// lies behind that. An entry is a name, a line feed and the contents; `@` before a name makes it
 /// a link, and `*` an executable.
 pub fn as_zip(input: &[u8]) -> Option<Cow<'_, [u8]>> {
-    if input.starts_with(b"PK") { Some(input.into()) } else { zip_listing(input).ok().map(Cow::Owned) }
+    if input.starts_with(b"PK") {
+        Some(input.into())
+    } else {
+        zip_listing(input).ok().map(Cow::Owned)
+    }
 }
 
 fn zip_listing(listing: &[u8]) -> ZipResult<Vec<u8>> {

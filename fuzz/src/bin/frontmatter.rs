@@ -12,7 +12,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(text) = decode(bytes) {
         for diagnostic in diagnostics {
             assert!(diagnostic.span.clone().is_none_or(|span| text.get(span).is_some()));
-            assert!(diagnostic.line.is_none_or(|line| (1..=text.split('\n').count()).contains(&line)));
+            assert!(
+                diagnostic.line.is_none_or(|line| (1..=text.split('\n').count()).contains(&line))
+            );
             assert!(!diagnostic.message.contains(char::is_control), "{diagnostic:?}");
         }
     }

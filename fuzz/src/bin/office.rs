@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(zip) = bottega_fuzz::as_zip(input) else { return };
     let Ok(mut package) = open(zip.into_owned()) else { return };
     let _ = (package.check(), properties::read(&package));
-    let theme = package.main_part().and_then(|main| theme::read(&package, &main)).unwrap_or_default();
+    let theme =
+        package.main_part().and_then(|main| theme::read(&package, &main)).unwrap_or_default();
 
     let saved = package.to_bytes().map(|bytes| open(bytes).unwrap());
     for name in package.names() {
