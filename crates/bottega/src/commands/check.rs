@@ -237,7 +237,7 @@ fn show(checked: &[Checked], remarks: &[Remark]) {
             ]
         };
         terminal::table(
-            ["tokens", "always", "when chosen", "if all is read"],
+            ["tokens", "always", "when chosen", "in other files"],
             costs.into_iter().map(row),
         );
     }
