@@ -14,7 +14,7 @@ from support.model import shell, view
 from support.program import ROOT
 
 RELEASE = Path(os.environ["TESTED_RELEASE"])
-USER_ID = 65200
+USER_ID = 54321
 # Root's commands before the user starts, and the user's own.
 INSTALLS = {
     "tarball": ("", "mkdir -p ~/.local; tar -xf ../*.tar.gz --strip-components 1 -C ~/.local"),
