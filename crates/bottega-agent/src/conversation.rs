@@ -133,11 +133,6 @@ impl Conversation {
         }
     }
 
-    /// Whether the model has yet to reply to the last message.
-    pub fn awaits_model(&self) -> bool {
-        self.messages.last().is_some_and(|last| last["role"] != "assistant")
-    }
-
     /// What was said and done, as plain text, with long calls and results shortened.
     pub fn transcript(&self) -> String {
         let line = |role: &str, block: &Value| match text_of(&block["type"]) {
