@@ -30,7 +30,7 @@ ROUTES = """\
 # HTTP routes
 
 Send a key as `x-api-key` or as a bearer token. A server's `/openapi.json` has each route's
-parameters and bodies. [Operating](../operating.md#watching) has the routes for health and metrics."""
+parameters and bodies. [Operating](../operating.md#watching) has those for health and metrics."""
 
 
 def api_description(bottega: Path) -> Any:

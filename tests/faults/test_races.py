@@ -12,7 +12,6 @@ from support.program import eventually, ok
 from support.sessions import add_agent, add_environment
 from support.trust import content_path
 
-
 SECONDS = 45
 # Each counts the rows that break a rule.
 FAULTS = [
