@@ -25,10 +25,11 @@ use crate::error::{invalid, stored};
 use crate::secrets::Secrets;
 use crate::{Error, Server};
 
-const LEASE: Duration = Duration::from_secs(8);
+/// Short enough that a session goes on within 15 seconds even if the node that takes it over dies too.
+const LEASE: Duration = Duration::from_secs(6);
 /// A node trusts a renewal for less long than the database does, which leaves it time to stop.
-const TRUSTED: Duration = Duration::from_secs(7);
-/// Between renewals, and between attempts at anything that an outage holds up.
+const TRUSTED: Duration = Duration::from_secs(5);
+/// Between attempts at anything that an outage holds up. Leases are looked after twice as often.
 pub(crate) const BEAT: Duration = Duration::from_secs(1);
 const PROOF: &str = "node";
 
@@ -122,7 +123,7 @@ impl Server {
             if let Err(error) = succeeded.await {
                 tracing::warn!(%error, "cannot look for sessions to take over");
             }
-            let _ = tokio::time::timeout(BEAT, self.sessions.orphaned.notified()).await;
+            let _ = tokio::time::timeout(BEAT / 2, self.sessions.orphaned.notified()).await;
         }
     }
 
@@ -201,7 +202,7 @@ impl Server {
                 let asked = Instant::now();
                 link.renew(&term.node).await?;
                 trusted_until.send_replace(asked + TRUSTED);
-                sleep_until(asked + BEAT).await;
+                sleep_until(asked + BEAT / 2).await;
             }
         };
         tokio::select! {

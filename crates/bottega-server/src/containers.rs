@@ -1,83 +1,22 @@
 //! The containers of the Messages API: a row, a home, and for a while a sandbox.
 
-use std::collections::HashMap;
+mod turns;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use bottega_agent::tools::code_execution;
-
-use bottega_skill::Digest;
 use bottega_store::{
     Actor, Container, ContainerContents, SkillVersion, Time, VersionChoice, new_id,
 };
-use tokio::sync::OwnedMutexGuard;
 
-use crate::cluster::{BEAT, Term};
+pub(crate) use turns::Containers;
+
+use crate::cluster::Term;
 use crate::home::{Home, lasting_path, remove_sandbox_folder};
 use crate::skills::SkillReference;
 use crate::{Error, Server, free_name};
-
-/// Most containers are used once, so only this many of the most recent keep their processes.
-const MAX_IDLE: usize = 128;
-
-/// How often a request asks whether another node has finished with its container.
-const POLL: Duration = Duration::from_millis(25);
-
-/// A container that this node has used. Another may have used it since.
-struct Open {
-    container: Arc<code_execution::Container>,
-    home: Arc<Home>,
-    skills: Vec<Digest>,
-}
-
-type Slot = Arc<tokio::sync::Mutex<Option<Open>>>;
-
-/// The containers in use or recently used. A request holds its container's slot, so requests queue.
-#[derive(Default)]
-pub(crate) struct Containers(Mutex<HashMap<String, (Slot, Instant)>>);
-
-impl Containers {
-    fn slots(&self) -> MutexGuard<'_, HashMap<String, (Slot, Instant)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn slot(&self, id: &str) -> Slot {
-        let mut slots = self.slots();
-        let slot = slots.entry(id.to_owned()).or_insert_with(|| (Slot::default(), Instant::now()));
-        slot.1 = Instant::now();
-        let slot = slot.0.clone();
-        let idle = || slots.iter().filter(|(_, (slot, _))| Arc::strong_count(slot) == 1);
-        if idle().count() > MAX_IDLE
-            && let Some(oldest) =
-                idle().min_by_key(|(_, (_, used))| *used).map(|(id, _)| id.clone())
-        {
-            slots.remove(&oldest);
-        }
-        slot
-    }
-
-    /// Ends the idle sandboxes that have any of these skills mounted.
-    pub(crate) fn release_holders(&self, digests: &[Digest]) {
-        let holds = |slot: &Slot| {
-            slot.try_lock().is_ok_and(|open| {
-                open.as_ref()
-                    .is_some_and(|open| open.skills.iter().any(|digest| digests.contains(digest)))
-            })
-        };
-        self.slots().retain(|_, (slot, _)| Arc::strong_count(slot) > 1 || !holds(slot));
-    }
-
-    /// Ends the sandboxes that have not been used for `idle`.
-    pub(crate) fn release_idle(&self, idle: Duration) {
-        self.slots().retain(|_, (slot, used)| {
-            if Arc::strong_count(slot) > 1 {
-                *used = Instant::now();
-            }
-            Arc::strong_count(slot) > 1 || used.elapsed() < idle
-        });
-    }
-}
+use turns::{Open, Turn};
 
 /// What a request asks of its container.
 #[derive(Default)]
@@ -108,55 +47,6 @@ pub(crate) struct Lease {
 impl Lease {
     pub(crate) fn term(&self) -> &Term {
         &self.turn.term
-    }
-}
-
-/// A request's turn at a container: on this node by its slot, and among nodes by a hold.
-struct Turn {
-    server: Arc<Server>,
-    term: Arc<Term>,
-    id: String,
-    /// None once it has been given up.
-    slot: Option<OwnedMutexGuard<Option<Open>>>,
-}
-
-impl Turn {
-    async fn wait(server: &Arc<Server>, id: &str) -> Result<Self, Error> {
-        let (slot, term) =
-            (server.containers.slot(id).lock_owned().await, server.live_term().await?);
-        let turn = Self { server: server.clone(), term, id: id.into(), slot: Some(slot) };
-        while server.store.has_bucket() && !server.store.hold_take(&turn.term.node, id).await? {
-            tokio::time::sleep(POLL).await;
-        }
-        Ok(turn)
-    }
-
-    fn open(&self) -> Option<&Open> {
-        self.slot.as_deref()?.as_ref()
-    }
-
-    fn keep(&mut self, open: Open) {
-        if let Some(slot) = &mut self.slot {
-            **slot = Some(open);
-        }
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        let (server, term, id) =
-            (self.server.clone(), self.term.clone(), std::mem::take(&mut self.id));
-        if let Some(slot) = self.slot.take().filter(|_| server.store.has_bucket()) {
-            tokio::spawn(async move {
-                while !term.ended.is_cancelled()
-                    && server.store.hold_release(&term.node, &id).await.is_err()
-                {
-                    tokio::time::sleep(BEAT).await;
-                }
-                // Only now, or this would release the hold of the node's next request.
-                drop(slot);
-            });
-        }
     }
 }
 
