@@ -1,4 +1,4 @@
-//! Each test runs on SQLite and on a real PostgreSQL.
+//! Each test runs on SQLite with files, and on a real PostgreSQL with a real S3 server.
 
 #![expect(clippy::unwrap_used, reason = "helpers of tests fail by panicking too")]
 
@@ -7,6 +7,7 @@ mod console;
 mod nodes;
 mod postgres;
 mod registry;
+mod s3;
 mod sessions;
 mod support;
 

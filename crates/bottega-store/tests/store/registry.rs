@@ -41,7 +41,7 @@ async fn a_change_and_its_audit_row_stand_or_fall_together(fixture: Fixture) {
             "claude_skill_deleted"
         ]
     );
-    assert_eq!(fixture.blobs_on_disk(), 0);
+    assert_eq!(fixture.stored_blobs().await, 0);
 }
 
 async fn other_workspaces_and_lesser_roles_are_kept_out(fixture: Fixture) {
@@ -159,7 +159,7 @@ async fn files_expire_and_count_against_the_quota(mut fixture: Fixture) {
     // What a crash between a blob and its row leaves.
     std::mem::forget(store.blob_stage("orphan".into()).await.unwrap());
     store.blob_sweep(Duration::ZERO).await.unwrap();
-    assert_eq!(fixture.blobs_on_disk(), 1);
+    assert_eq!(fixture.stored_blobs().await, 1);
     assert_eq!(store.blob_bytes(kept.content().unwrap()).await.unwrap(), "123456");
 }
 

@@ -106,7 +106,7 @@ async fn sessions_keep_their_skills_and_files_until_the_last_is_deleted(fixture:
 
     delete(&other).await.unwrap();
     store.environment_delete(admin, &session.environment_id).await.unwrap();
-    assert_eq!(fixture.blobs_on_disk(), 0);
+    assert_eq!(fixture.stored_blobs().await, 0);
 }
 
 async fn a_change_to_the_log_lands_whole_or_not_at_all(fixture: Fixture) {

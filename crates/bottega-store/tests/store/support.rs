@@ -1,23 +1,35 @@
+use std::sync::Arc;
+
 use bottega_skill::{Bundle, Policy, UploadedFile};
 use bottega_store::{
     ActivityFilter, Actor, Admitted, Error, File, KeyTerms, Location, NewFile, Order, Origin, Page,
     Purpose, Role, Rules, Scan, Scope, Skill, SkillVersion, Store, generate_key,
 };
+use futures_util::TryStreamExt;
+use object_store::ObjectStore;
+use object_store::local::LocalFileSystem;
 use tempfile::TempDir;
 
 pub(crate) struct Fixture {
     pub store: Store,
     pub admin: Actor,
     pub location: Location,
-    _folder: TempDir,
+    objects: Arc<dyn ObjectStore>,
+_folder: TempDir,
 }
 
 impl Fixture {
     pub(crate) async fn new(database_url: Option<String>) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let location = Location { database_url, ..Location::embedded(folder.path().to_owned()) };
+        let (bucket, objects) = match database_url {
+            Some(_) => Some(crate::s3::new_bucket().await).unzip(),
+            None => (None, None),
+        };
+        let location = Location { folder: folder.path().to_owned(), database_url, bucket };
         let store = Store::open(&location).await.unwrap();
-        Self { admin: store.operator("default").await.unwrap(), store, location, _folder: folder }
+        let local = || Arc::new(LocalFileSystem::new_with_prefix(folder.path().join("blobs")).unwrap());
+        let objects = objects.unwrap_or_else(|| local());
+        Self { objects, admin: store.operator("default").await.unwrap(), store, location, _folder: folder }
     }
 
     /// An admin of another workspace.
@@ -75,9 +87,9 @@ impl Fixture {
         listed.unwrap().items.into_iter().map(|activity| activity.kind).collect()
     }
 
-    pub(crate) fn blobs_on_disk(&self) -> usize {
-        let shards = self.location.folder.join("blobs").read_dir().unwrap();
-        shards.map(|shard| shard.unwrap().path().read_dir().unwrap().count()).sum()
+    pub(crate) async fn stored_blobs(&self) -> usize {
+        let objects: Vec<_> = self.objects.list(None).try_collect().await.unwrap();
+        objects.iter().filter(|object| object.location.as_ref().contains("/blob_")).count()
     }
 }
 
