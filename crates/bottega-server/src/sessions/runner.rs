@@ -191,7 +191,7 @@ impl Runner {
             });
             match answering.await {
                 Err(Halt::Failed(error)) if self.seat.live.can_outwait(&error) => {
-                    tokio::time::sleep(BEAT).await
+                    tokio::time::sleep(BEAT).await;
                 }
                 answered => return answered.map(|()| result),
             }
