@@ -144,7 +144,7 @@ impl Server {
             self.save_container(actor, &lease).await?;
         }
         if *is_changed {
-            self.store.container_save(actor, record).await?;
+            self.store.container_save(&actor.fenced_by(&lease.term().node), record).await?;
         }
         Ok(lease)
     }

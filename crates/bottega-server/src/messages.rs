@@ -52,6 +52,7 @@ impl Server {
         }
         let _ticket = self.capacity.try_enter().await?;
         let lease = self.lease_container(actor, &execution.container).await?;
+        let actor = &actor.fenced_by(&lease.term().node);
         let model = self.models.resolve(&model).await?;
         self.equip(&mut request, &model, messages, &execution, &lease.plan)?;
 

@@ -36,6 +36,7 @@ impl Transaction {
         kind: &str,
         details: Value,
     ) -> Result<(), Error> {
+        self.check_fence(actor).await?;
         let now = Time::now();
         self.run(query!(
             "INSERT INTO activities (id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at)

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::Error;
+use crate::{Error, Node};
 
 /// Each role may do all that the ones before it may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -59,6 +59,8 @@ pub struct Actor {
     pub(crate) origin: Origin,
     /// A person whose things the operator is working on.
     pub(crate) minds: Option<String>,
+    /// The node whose lease must be live for the actor to change anything.
+    pub(crate) fence: Option<Node>,
 }
 
 impl Actor {
@@ -73,6 +75,7 @@ impl Actor {
             role: Role::Admin,
             origin: Origin::default(),
             minds: None,
+            fence: None,
         }
     }
 
@@ -95,6 +98,11 @@ impl Actor {
 
     pub fn role(&self) -> Role {
         self.role
+    }
+
+    /// The same actor, for work that must leave no trace once the lease of `node` has passed.
+    pub fn fenced_by(&self, node: &Node) -> Self {
+        Self { fence: Some(node.clone()), ..self.clone() }
     }
 
     pub(crate) fn minding(self, shelf: String) -> Self {

@@ -19,6 +19,18 @@ pub(crate) enum Database {
 
 /// Something to read rows from: the database as committed, or an open transaction.
 pub(crate) trait Source: Sync {
+    fn is_shared(&self) -> bool;
+
+    /// A clause that locks the rows of a `SELECT`, which SQLite's one writer has no need of.
+    fn locking(&self, clause: &'static str) -> &'static str {
+        if self.is_shared() { clause } else { "" }
+    }
+
+    /// An expression for the clock of leases. SQLite's stands still: its one node has no rival.
+    fn now(&self) -> &'static str {
+        if self.is_shared() { postgres::NOW } else { "0" }
+    }
+
     fn rows(&self, query: Query) -> impl Future<Output = Result<Vec<Row>, Error>> + Send;
 
     fn all<T>(
@@ -70,20 +82,6 @@ impl Database {
         Ok(rows)
     }
 
-    pub(crate) fn is_shared(&self) -> bool {
-        matches!(self, Self::Postgres(_))
-    }
-
-    /// A clause that locks the rows of a `SELECT`, which SQLite's one writer has no need of.
-    pub(crate) fn locking(&self, clause: &'static str) -> &'static str {
-        if self.is_shared() { clause } else { "" }
-    }
-
-    /// An expression for the clock of leases. SQLite's stands still: its one node has no rival.
-    pub(crate) fn now(&self) -> &'static str {
-        if self.is_shared() { postgres::NOW } else { "0" }
-    }
-
     /// Starts a transaction that only reads, sees one moment throughout, and holds up no writer.
     pub(crate) async fn snapshot(&self) -> Result<Transaction, Error> {
         match self {
@@ -106,6 +104,10 @@ impl Database {
 }
 
 impl Source for Database {
+    fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
     async fn rows(&self, query: Query) -> Result<Vec<Row>, Error> {
         match self {
             Self::Sqlite(pool) => pool.read(&query),
@@ -161,6 +163,10 @@ impl Transaction {
 }
 
 impl Source for Transaction {
+    fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
     async fn rows(&self, query: Query) -> Result<Vec<Row>, Error> {
         match self {
             Self::Sqlite(transaction) => transaction.rows(&query),

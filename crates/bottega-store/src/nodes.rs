@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use crate::database::{Query, Row, Source, Transaction, query};
-use crate::{Error, Store, new_id};
+use crate::{Actor, Error, Store, new_id};
 
 /// One lease of one server.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Store {
 
     /// Fails with [`Error::LeaseLost`] once the lease has passed, or a restore has ended it.
     pub async fn node_confirm(&self, node: &Node) -> Result<(), Error> {
-        self.require_lease(&self.database, node, "").await
+        require_lease(&self.database, node, "").await
     }
 
     pub async fn node_leave(&self, node: &Node) -> Result<(), Error> {
@@ -98,7 +98,7 @@ impl Store {
         subject_id: &str,
     ) -> Result<bool, Error> {
         // The lock keeps the node from being evicted between the check and the insertion.
-        self.require_lease(transaction, node, "FOR KEY SHARE").await?;
+        require_lease(transaction, node, "FOR KEY SHARE").await?;
         let insert = "INSERT INTO holds (id, node_id, busy) VALUES (?, ?, '[]')
             ON CONFLICT (id) DO UPDATE SET busy = holds.busy RETURNING node_id";
         let insert = query!(insert, subject_id, node.id);
@@ -113,21 +113,26 @@ impl Store {
         node: &Node,
         subject_id: &str,
     ) -> Result<(), Error> {
-        self.require_lease(transaction, node, "").await?;
+        require_lease(transaction, node, "").await?;
         let lock = self.database.locking("FOR UPDATE");
         let select = format!("SELECT id FROM holds WHERE id = ? AND node_id = ? {lock}");
         let is_held = transaction.exists(query!(select, subject_id, node.id)).await?;
         if is_held { Ok(()) } else { Err(Error::LeaseLost) }
     }
+}
 
-    async fn require_lease(
-        &self,
-        source: &impl Source,
-        node: &Node,
-        lock: &'static str,
-    ) -> Result<(), Error> {
-        let (now, lock) = (self.database.now(), self.database.locking(lock));
-        let select = format!("SELECT id FROM nodes WHERE id = ? AND expires_at > {now} {lock}");
-        if source.exists(query!(select, node.id)).await? { Ok(()) } else { Err(Error::LeaseLost) }
+impl Transaction {
+    /// Comes with each audit row, and so with each change.
+    pub(crate) async fn check_fence(&self, actor: &Actor) -> Result<(), Error> {
+        match &actor.fence {
+            Some(node) => require_lease(self, node, "").await,
+            None => Ok(()),
+        }
     }
+}
+
+async fn require_lease(source: &impl Source, node: &Node, lock: &'static str) -> Result<(), Error> {
+    let (now, lock) = (source.now(), source.locking(lock));
+    let select = format!("SELECT id FROM nodes WHERE id = ? AND expires_at > {now} {lock}");
+    if source.exists(query!(select, node.id)).await? { Ok(()) } else { Err(Error::LeaseLost) }
 }

@@ -83,6 +83,7 @@ impl Transaction {
         place: &Value,
         uses: &[SkillUse],
     ) -> Result<(), Error> {
+        self.check_fence(actor).await?;
         let mut rest = uses;
         while !rest.is_empty() {
             // Two sizes only, since each size is a statement to prepare and keep.

@@ -1,7 +1,7 @@
 //! Taking sessions on, and letting them go.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bottega_store::Actor;
 use futures_util::future::join_all;
@@ -125,6 +125,8 @@ impl Live {
     pub(super) async fn release_or_warn(self: &Arc<Self>) {
         if let Err(error) = self.release().await {
             tracing::warn!(session.id = self.id, %error, "cannot let go of a session");
+            // So that the next try comes after another idle time.
+            self.inner.lock().await.used = Instant::now();
             self.hear(None);
         }
     }

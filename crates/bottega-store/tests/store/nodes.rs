@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bottega_store::{Error, Holder, Node, SessionChange, Store};
+use bottega_store::{Error, Holder, NewFile, Node, SessionChange, Store};
 
 use crate::sessions::start;
 use crate::support::Fixture;
@@ -36,6 +36,9 @@ async fn a_node_that_has_been_succeeded_can_write_nothing(fixture: Fixture) {
     assert!(matches!(store.session_lock(&old, admin, &id).await, Err(Error::LeaseLost)));
     assert!(matches!(store.hold_take(&old, "container").await, Err(Error::LeaseLost)));
     assert!(matches!(save(&old, 1).await, Err(Error::LeaseLost)));
+    let content = store.blob_stage("output".into()).await.unwrap();
+    let made = store.file_create(&admin.fenced_by(&old), NewFile::default(), content).await;
+    assert!(matches!(made, Err(Error::LeaseLost)));
     save(&new, 1).await.unwrap();
     assert_eq!(store.checkpoint_layers(&id).await.unwrap().len(), 2);
 }

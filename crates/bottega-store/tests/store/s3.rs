@@ -1,4 +1,4 @@
-//! A SeaweedFS server that lives as long as the test process.
+//! An S3 server that lives as long as the test process.
 
 use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};

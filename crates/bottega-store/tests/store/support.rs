@@ -15,7 +15,7 @@ pub(crate) struct Fixture {
     pub admin: Actor,
     pub location: Location,
     objects: Arc<dyn ObjectStore>,
-_folder: TempDir,
+    _folder: TempDir,
 }
 
 impl Fixture {
@@ -27,9 +27,16 @@ impl Fixture {
         };
         let location = Location { folder: folder.path().to_owned(), database_url, bucket };
         let store = Store::open(&location).await.unwrap();
-        let local = || Arc::new(LocalFileSystem::new_with_prefix(folder.path().join("blobs")).unwrap());
+        let local =
+            || Arc::new(LocalFileSystem::new_with_prefix(folder.path().join("blobs")).unwrap());
         let objects = objects.unwrap_or_else(|| local());
-        Self { objects, admin: store.operator("default").await.unwrap(), store, location, _folder: folder }
+        Self {
+            objects,
+            admin: store.operator("default").await.unwrap(),
+            store,
+            location,
+            _folder: folder,
+        }
     }
 
     /// An admin of another workspace.

@@ -17,9 +17,13 @@ use crate::terminal;
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Copy everything but the secret key to a new folder. The server may be running
-    Backup { folder: PathBuf },
+    Backup {
+        /// A new or empty folder
+        folder: PathBuf,
+    },
     /// Replace everything with a backup, from either kind of database. The server may be running
     Restore {
+        /// What `backup` wrote
         folder: PathBuf,
         /// Do so even though there is data here
         #[arg(long)]

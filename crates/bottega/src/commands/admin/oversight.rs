@@ -24,9 +24,15 @@ pub(super) enum Command {
     /// Stop all new use of a skill's version, at once
     Revoke(Subject),
     /// Give one of the workspace's skills to the whole organization
-    Publish { skill_id: String },
+    Publish {
+        /// Its identifier, which begins with `skill_`
+        skill_id: String,
+    },
     /// Take a skill back to its own workspace
-    Unpublish { skill_id: String },
+    Unpublish {
+        /// Its identifier, which begins with `skill_`
+        skill_id: String,
+    },
     /// Show how often each version of each skill was offered, read and run
     Usage {
         /// Only those that were offered and never used
@@ -41,8 +47,8 @@ pub(super) enum Command {
         /// Only entries of this type. May be repeated
         #[arg(long = "type", value_name = "TYPE")]
         kinds: Vec<String>,
-        /// Only entries from this time on, as in 2027-01-31T00:00:00Z
-        #[arg(long, value_name = "TIME")]
+        /// Only entries from this time on, as in 2027-01-31 or 2027-01-31T09:30:00Z
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
         since: Option<Time>,
     },
 }
@@ -54,6 +60,19 @@ pub(super) struct Subject {
     /// Why, for the audit log
     #[arg(long)]
     reason: String,
+}
+
+fn parse_time(text: &str) -> Result<Time, &'static str> {
+    let time = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
+    time.map_err(|_| "expected a day such as 2027-01-31, or a time such as 2027-01-31T09:30:00Z")
+}
+
+fn explain(error: bottega_store::Error) -> Failure {
+    match &error {
+        bottega_store::Error::NotFound { id, .. } if !id.starts_with("skill_") => Failure::from(error)
+            .hint("give the skill's identifier and not its name; `bottega search NAME --format json` finds it"),
+        _ => error.into(),
+    }
 }
 
 impl Admin {
@@ -78,10 +97,16 @@ impl Admin {
             Command::Allow(subject) => self.rule(subject, Ruling::Allowed).await?,
             Command::Revoke(subject) => self.rule(subject, Ruling::Revoked).await?,
             Command::Publish { skill_id } => {
-                store.skill_set_scope(operator, &skill_id, Scope::Organization).await?;
+                store
+                    .skill_set_scope(operator, &skill_id, Scope::Organization)
+                    .await
+                    .map_err(explain)?;
             }
             Command::Unpublish { skill_id } => {
-                store.skill_set_scope(operator, &skill_id, Scope::Workspace).await?;
+                store
+                    .skill_set_scope(operator, &skill_id, Scope::Workspace)
+                    .await
+                    .map_err(explain)?;
             }
             Command::Usage { unused } => self.usage(unused).await?,
             Command::Audit { limit, kinds, since } => {
@@ -108,7 +133,11 @@ impl Admin {
         let digest: Digest = match version.parse() {
             Ok(digest) => digest,
             Err(_) => {
-                self.store.version_get(&self.operator, skill_id, &choice.into()).await?.digest
+                self.store
+                    .version_get(&self.operator, skill_id, &choice.into())
+                    .await
+                    .map_err(explain)?
+                    .digest
             }
         };
         self.store.scan_rule(&self.operator, digest, ruling, &reason).await?;
@@ -149,6 +178,11 @@ impl Admin {
                     &Page::first(limit.unwrap_or(50), Order::NewestFirst),
                 )
                 .await?;
+            if listed.items.is_empty() && !filter.kinds.is_empty() {
+                terminal::warn(
+                    "no entry has such a type; leave --type out to see the types in use",
+                );
+            }
             self.list(&listed.items, ["time", "actor", "type", "details"], |activity| {
                 [
                     to_seconds(activity.created_at),

@@ -38,7 +38,10 @@ pub(super) enum Workspaces {
     /// List the workspaces
     List,
     /// Make a workspace
-    Create { name: String },
+    Create {
+        /// What to call it
+        name: String,
+    },
 }
 
 #[derive(Subcommand)]
@@ -47,17 +50,29 @@ pub(super) enum Users {
     List,
     /// Add a user to the workspace
     Create {
+        /// What to call them
         name: String,
         /// user, author or admin
         #[arg(long, default_value = "user")]
         role: Role,
     },
     /// Change a user's role
-    Role { user: String, role: Role },
+    Role {
+        /// A name or an identifier
+        user: String,
+        /// user, author or admin
+        role: Role,
+    },
     /// Stop all of a user's keys from working. What they made stays
-    Disable { user: String },
+    Disable {
+        /// A name or an identifier
+        user: String,
+    },
     /// Undo `disable`
-    Enable { user: String },
+    Enable {
+        /// A name or an identifier
+        user: String,
+    },
 }
 
 #[derive(Args)]
@@ -88,7 +103,10 @@ pub(super) enum Keys {
         user: Option<String>,
     },
     /// Stop a key from working, at once
-    Revoke { id: String },
+    Revoke {
+        /// As `list` shows it
+        id: String,
+    },
     /// Print the key that was generated at the server's first start
     Show,
 }
@@ -100,7 +118,10 @@ pub(super) enum Links {
     /// Make a link and print it
     Create(Terms),
     /// Stop a link from working, at once
-    Revoke { id: String },
+    Revoke {
+        /// As `list` shows it
+        id: String,
+    },
 }
 
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {
