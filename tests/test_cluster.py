@@ -1,5 +1,6 @@
 """Several nodes on PostgreSQL and S3: any takes any request, and each goes on for another."""
 
+import shutil
 import signal
 
 from support.backends import shared_stores
@@ -176,13 +177,26 @@ def test_a_node_that_would_not_see_the_others_data_is_refused(cluster, postgres,
 
     cluster.node()
     assert "the same BOTTEGA_SECRET_KEY" in objection(BOTTEGA_SECRET_KEY=None)
-    assert "set BOTTEGA_BLOB_URL" in objection(BOTTEGA_BLOB_URL=None)
-    assert "not at BOTTEGA_BLOB_URL" in objection(**s3.new_prefix())
+    assert "not in the data folder" in objection(BOTTEGA_BLOB_URL=None)
+    assert "not in BOTTEGA_BLOB_URL" in objection(**s3.new_prefix())
     assert "another database" in objection(BOTTEGA_DATABASE_URL=postgres.new_database())
     assert "must be s3://BUCKET" in objection(BOTTEGA_BLOB_URL="https://bucket.example")
     without_bucket = {"BOTTEGA_DATABASE_URL": postgres.new_database(), "BOTTEGA_BLOB_URL": None}
-    cluster.node(**without_bucket)
+    shutil.copytree(
+        cluster.node(**without_bucket).data / "blobs", tmp_path / "other/blobs", dirs_exist_ok=True
+    )
     assert "several need BOTTEGA_BLOB_URL" in objection(**without_bucket)
+
+
+def test_a_data_folder_is_not_swept_by_a_database_that_is_not_its_own(bottega, model, postgres):
+    server = bottega.serve()
+    Session(server).run(model, bash("touch kept"))
+    server.kill()
+    other = {"BOTTEGA_DATABASE_URL": postgres.new_database(), "BOTTEGA_LISTEN": "127.0.0.1:0"}
+    for _with_and_without_its_mark in range(2):
+        assert "files of another database" in bottega.run("serve", status=1, **other).stderr
+        (bottega.data / "blobs/bottega-database").unlink(missing_ok=True)
+    assert ok(bottega.serve().http.get("/readyz")) and list(bottega.data.rglob("kept"))
 
 
 def test_an_embedded_installation_moves_to_shared_stores_and_back(bottega, model, postgres, s3):
@@ -208,3 +222,9 @@ def test_an_embedded_installation_moves_to_shared_stores_and_back(bottega, model
     bottega.run("admin", "backup", "copy", **stores)
     bottega.run("admin", "restore", "copy", BOTTEGA_DATA_DIR=bottega.home / "again")
     check(bottega.serve(BOTTEGA_DATA_DIR=bottega.home / "again"))
+
+    bottega.run("admin", "backup", "embedded", BOTTEGA_DATA_DIR=bottega.home / "again")
+    server = bottega.serve()
+    session.via(server).run(model, bash("chmod -R u+w . 2>&1; rm -r link locked"))
+    bottega.run("admin", "restore", "embedded", "--force")
+    check(server)

@@ -3,10 +3,10 @@
 import random
 import sqlite3
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
-from load import Crowd, bundle, everything, token_in
+from load import Crowd, Load, bundle, everything, token_in
 
 from support.program import eventually, ok
 from support.sessions import add_agent, add_environment
@@ -119,3 +119,16 @@ def test_every_invariant_holds(request, report, count):
         assert "housekeeping failed" not in node.log()
     for skill in listed & set(racers.skills):
         token_in("raced", fresh.http.get(content_path(fresh, skill)).content)
+
+
+def test_a_busy_cluster_is_backed_up_and_restored(cluster, model, report):
+    nodes = [cluster.node(), cluster.node()]
+    load = Load(nodes, model, sessions=12)
+    with load.crowd():
+        time.sleep(8)
+        acknowledged = dict(load.versions), dict(load.files)
+        cluster.run("admin", "backup", "copy")
+        time.sleep(2)
+    cluster.run("admin", "restore", "copy", "--force")
+    (load.versions, load.files), load.events = acknowledged, defaultdict(set)
+    report(load.check())

@@ -21,7 +21,8 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use notices::{Notice, Notices, Preview};
 
-use crate::error::{invalid, stored};
+use crate::error::{blocking, invalid, stored};
+use crate::home::lock_homes;
 use crate::secrets::Secrets;
 use crate::{Error, Server};
 
@@ -150,6 +151,9 @@ impl Server {
         }
         let lock_file = self.cluster.lock_file.lock().await;
         if Arc::ptr_eq(&self.cluster.term(), ended) {
+            // A restore ends the term when it has replaced the rows, and the folders come after.
+            let folder = self.folder.clone();
+            let _restored = blocking(move || lock_homes(&folder)).await?;
             let term = Term::begin(&self.store, &self.secrets, &lock_file, ended.node.id()).await?;
             *self.cluster.term.lock().unwrap_or_else(PoisonError::into_inner) = term;
             self.sessions.orphaned.notify_one();

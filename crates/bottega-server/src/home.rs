@@ -3,7 +3,8 @@
 //! Without a bucket, that folder is the only copy, and it stays. With one, the checkpoint in the
 //! bucket is what lasts, and the folder is a working copy that goes when the node lets go of it.
 
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ use crate::{Error, Server};
 /// Within the data folder. Nothing in it outlives the process.
 pub(crate) const SCRATCH: &str = "scratch";
 /// The parts of a data folder in which sessions and containers have their homes.
-pub const HOMES: [&str; 2] = ["sessions", "containers"];
+const HOMES: [&str; 2] = ["sessions", "containers"];
 /// A session's uploads are copies of stored files.
 pub(crate) const UPLOADS: &str = "uploads";
 
@@ -57,6 +58,24 @@ impl Server {
         let mut home = Home { id: id.into(), path, checkpoint: Some(Mutex::default()) };
         home.checkpoint = Some(Checkpoint::unpack(&self.store, id, &home.path).await?.into());
         Ok(home)
+    }
+
+    /// Removes the folders whose rows a restore, or a deletion that was cut short, has taken.
+    pub(crate) async fn remove_orphaned_homes(&self) -> Result<(), Error> {
+        // Beside a bucket, such folders are those of an embedded installation that was here before.
+        for kind in HOMES.iter().filter(|_| !self.store.has_bucket()) {
+            let Ok(mut homes) = tokio::fs::read_dir(self.folder.join(kind)).await else { continue };
+            while let Some(home) = homes.next_entry().await? {
+                if !self
+                    .store
+                    .checkpoint_subject_exists(&home.file_name().to_string_lossy())
+                    .await?
+                {
+                    remove_sandbox_folder(home.path()).await?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Brings the checkpoint up to date, if there is to be one.
@@ -178,6 +197,35 @@ impl Write for Upload<'_> {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Keeps the server of a data folder from beginning a new term, until the file is closed.
+pub fn lock_homes(data: &Path) -> io::Result<File> {
+    let folder = File::open(data)?;
+    folder.lock().map(|()| folder)
+}
+
+/// Copies each home under one folder to another, in place of any that is there.
+pub fn copy_homes(from: &Path, to: &Path) -> io::Result<()> {
+    for kind in HOMES {
+        for home in from.join(kind).read_dir().into_iter().flatten() {
+            let name = home?.file_name();
+            let (source, target) = (from.join(kind).join(&name), to.join(kind).join(&name));
+            let (source, mut pack) = (SharedFolder::create(source)?, tempfile::tempfile_in(to)?);
+            let mut layers = match Layers::default().next(&source, &[]) {
+                Ok(Some(layers)) => layers,
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                // Its session was deleted meanwhile.
+                _ => continue,
+            };
+            layers.pack_top(&source, &mut pack)?;
+            pack.rewind()?;
+            std::fs::create_dir_all(to.join(kind))?;
+            SharedFolder::create(&target)?.remove()?;
+            Layers::unpack(&SharedFolder::create(target)?, [Ok(pack)])?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes a checkpoint of each home under `data` whose session or container is in `store`.

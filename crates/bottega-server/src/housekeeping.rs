@@ -67,7 +67,7 @@ impl Server {
     async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
         self.store.file_sweep(Time::now()).await?;
         self.store.blob_sweep(24 * HOUR).await?;
-        self.remove_orphaned_session_folders().await?;
+        self.remove_orphaned_homes().await?;
         let server = self.clone();
         blocking(move || {
             server.skill_cache.forget_idle(24 * HOUR);

@@ -32,7 +32,7 @@ pub use api::show_activity;
 pub use config::{Config, Limits, Retention};
 pub use error::Error;
 pub use files::free_name;
-pub use home::{HOMES, checkpoint_homes, unpack_checkpoints};
+pub use home::{checkpoint_homes, copy_homes, lock_homes, unpack_checkpoints};
 pub use network::Network;
 pub use repositories::GitHosts;
 pub use server::{Server, lock_data_folder};

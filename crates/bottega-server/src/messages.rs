@@ -50,8 +50,10 @@ impl Server {
         if self.draining.is_cancelled() {
             return Err(Error::Overloaded("this server is stopping"));
         }
-        let _ticket = self.capacity.try_enter().await?;
+        self.capacity.admit()?;
+        // In this order, so that requests which wait for one container take no place from others.
         let lease = self.lease_container(actor, &execution.container).await?;
+        let _ticket = self.capacity.try_enter().await?;
         let actor = &actor.fenced_by(&lease.term().node);
         let model = self.models.resolve(&model).await?;
         self.equip(&mut request, &model, messages, &execution, &lease.plan)?;

@@ -48,7 +48,7 @@ pub(crate) use state::Status;
 pub(crate) use stream::{Previews, show_event};
 
 use crate::cluster::{Notice, Preview, Term};
-use crate::home::{HOMES, remove_sandbox_folder};
+
 use crate::{Error, Server};
 use live::Live;
 
@@ -135,18 +135,5 @@ impl Server {
             all.insert(session.id.clone(), live.clone());
             live
         })
-    }
-
-    /// Removes what a crash left between deleting a session and deleting its folder.
-    pub(crate) async fn remove_orphaned_session_folders(&self) -> Result<(), Error> {
-        // Beside a bucket, such folders are those of an embedded installation that was here before.
-        let folders = tokio::fs::read_dir(self.folder.join(HOMES[0])).await.ok();
-        let Some(mut folders) = folders.filter(|_| !self.store.has_bucket()) else { return Ok(()) };
-        while let Some(folder) = folders.next_entry().await? {
-            if !self.store.session_exists(&folder.file_name().to_string_lossy()).await? {
-                remove_sandbox_folder(folder.path()).await?;
-            }
-        }
-        Ok(())
     }
 }

@@ -22,7 +22,7 @@ CREATE TABLE checkpoint_layers (
 );
 CREATE INDEX checkpoint_layers_by_blob ON checkpoint_layers (blob_id);
 
--- Has a row if the blobs are in a bucket, which has the same mark.
-CREATE TABLE bucket_marks (
+-- One row, whose text the blob store has too.
+CREATE TABLE blob_marks (
     id TEXT PRIMARY KEY
 );

@@ -57,6 +57,7 @@ impl Store {
     pub async fn backup(&self, actor: &Actor, folder: &Path) -> Result<(), Error> {
         actor.require(Role::Admin)?;
         ["rows", "blobs"].iter().try_for_each(|part| fs::create_dir(folder.join(part)))?;
+        let _pin = self.database.pin_blobs().await?;
         for _ in 0..ATTEMPTS {
             let snapshot = self.database.snapshot().await?;
             let blobs = snapshot.all(query!("SELECT id FROM blobs"), Row::take::<BlobId>).await?;
@@ -129,12 +130,7 @@ impl Store {
         if schema > migrations::LATEST {
             return Err(Error::LaterSchema { found: schema, known: migrations::LATEST });
         }
-        for row in rows(folder, "blobs")? {
-            let [Cell::Text(id), _, Cell::Integer(size)] = &row?[..] else {
-                return Err(Error::Damaged("a blob's row".into()));
-            };
-            self.restore_blob(&BlobId(id.clone()), *size, &folder.join("blobs").join(id)).await?;
-        }
+        self.restore_blobs(folder, false).await?;
         let transaction = self.database.begin().await?;
         transaction.exclude_others().await?;
         transaction.take_time().await?;
@@ -168,6 +164,8 @@ impl Store {
             .into_iter()
             .collect();
         transaction.commit().await?;
+        // A node may have deleted one of them before its lease ended.
+        self.restore_blobs(folder, true).await?;
         self.blobs
             .delete(earlier.into_iter().filter(|blob| !kept.contains(&blob.0)).collect())
             .await;
@@ -177,6 +175,19 @@ impl Store {
             json!({}),
         )
         .await
+    }
+
+    async fn restore_blobs(&self, folder: &Path, only_missing: bool) -> Result<(), Error> {
+        for row in rows(folder, "blobs")? {
+            let [Cell::Text(id), _, Cell::Integer(size)] = &row?[..] else {
+                return Err(Error::Damaged("a blob's row".into()));
+            };
+            let blob = BlobId(id.clone());
+            if !(only_missing && self.blobs.has(&blob).await?) {
+                self.restore_blob(&blob, *size, &folder.join("blobs").join(id)).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn restore_blob(&self, id: &BlobId, size: i64, path: &Path) -> Result<(), Error> {
@@ -189,6 +200,7 @@ impl Store {
                 path.display()
             )));
         }
+
         let (mut writer, mut chunks) = (
             self.blob_writer_at(id.clone()),
             ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20),

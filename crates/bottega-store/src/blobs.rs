@@ -8,7 +8,7 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+
 use std::{fs, io};
 
 use bytes::Bytes;
@@ -40,7 +40,7 @@ pub struct BlobId(pub(crate) String);
 
 impl BlobId {
     /// The last character is random, and spreads blobs over folders.
-    fn path(&self) -> Path {
+    pub(crate) fn path(&self) -> Path {
         let shard = self.0.chars().last().unwrap_or('0').to_ascii_lowercase();
         format!("{shard}/{}", self.0).into()
     }
@@ -65,6 +65,13 @@ impl Blobs {
     /// None for a bucket.
     fn file(&self, id: &BlobId) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(id.path().as_ref()))
+    }
+
+    pub(crate) async fn has(&self, id: &BlobId) -> Result<bool, Error> {
+        match self.objects.head(&id.path()).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            found => Ok(found.map(|_| true)?),
+        }
     }
 
     /// A failure is left to the sweep: the rows are gone, so the deletion has happened for its caller.
@@ -149,6 +156,11 @@ impl Drop for StagedBlob {
 }
 
 impl Store {
+    /// Whether the blobs are where other nodes can read them.
+    pub fn has_bucket(&self) -> bool {
+        self.blobs.folder.is_none()
+    }
+
     pub fn blob_writer(&self) -> BlobWriter {
         self.blob_writer_at(BlobId(new_id("blob")))
     }
@@ -212,45 +224,6 @@ impl Store {
         };
         let read = move || paths.iter().map(|path| Ok(fs::read(path)?.into())).collect();
         Ok(tokio::task::spawn_blocking(read).await.map_err(io::Error::from)?)
-    }
-
-    /// Removes what a crash left: blobs without a row, and half-written ones, untouched for `age`.
-    pub async fn blob_sweep(&self, age: Duration) -> Result<(), Error> {
-        let is_stray = async |id: &str, modified: SystemTime| {
-            let named = query!("SELECT id FROM blobs WHERE id = ?", id);
-            Ok::<_, Error>(
-                id.starts_with("blob_")
-                    && modified.elapsed().is_ok_and(|elapsed| elapsed >= age)
-                    && !self.database.exists(named).await?,
-            )
-        };
-        let Some(folder) = &self.blobs.folder else {
-            let mut objects = self.blobs.objects.list(None);
-            while let Some(object) = objects.try_next().await? {
-                let id = BlobId(object.location.filename().unwrap_or_default().into());
-                // Another installation's prefix may lie within this one's.
-                if id.path() == object.location
-                    && is_stray(&id.0, object.last_modified.into()).await?
-                {
-                    self.blobs.delete(vec![id]).await;
-                }
-            }
-            return Ok(());
-        };
-        // The library's own listing hides half-written files.
-        let mut shards = tokio::fs::read_dir(folder).await?;
-        while let Some(shard) = shards.next_entry().await? {
-            let mut entries = tokio::fs::read_dir(shard.path()).await?;
-            while let Some(entry) = entries.next_entry().await? {
-                if let Ok(modified) = entry.metadata().await.and_then(|found| found.modified())
-                    && is_stray(&entry.file_name().to_string_lossy(), modified).await?
-                {
-                    // Whoever deleted its row may be removing it too.
-                    let _ = tokio::fs::remove_file(entry.path()).await;
-                }
-            }
-        }
-        Ok(())
     }
 }
 
@@ -320,7 +293,11 @@ impl Store {
         actor: &Actor,
         ids: Vec<BlobId>,
     ) -> Result<(), Error> {
-        let released = transaction.release_blobs(actor, ids).await?;
+        let mut released = transaction.release_blobs(actor, ids).await?;
+        if !released.is_empty() && transaction.are_blobs_pinned().await? {
+            // A backup may still need them. The sweep comes later.
+            released.clear();
+        }
         transaction.commit().await?;
         self.blobs.delete(released).await;
         Ok(())

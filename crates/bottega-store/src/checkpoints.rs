@@ -16,6 +16,13 @@ impl Store {
         self.database.all(query!(select), Row::take).await
     }
 
+    /// Whether any workspace has this session or container, for the server's own work.
+    pub async fn checkpoint_subject_exists(&self, id: &str) -> Result<bool, Error> {
+        let select =
+            "SELECT id FROM sessions WHERE id = ? UNION ALL SELECT id FROM containers WHERE id = ?";
+        self.database.exists(query!(select, id, id)).await
+    }
+
     /// Replaces all but the first `kept` layers with `layer`, if any.
     ///
     /// It is refused unless `node` holds the subject. Only an admin's command goes without a node.

@@ -97,6 +97,17 @@ impl Database {
         }
     }
 
+    /// Keeps blobs from being deleted until the result is dropped, where checkpoints replace them by the second.
+    pub(crate) async fn pin_blobs(&self) -> Result<Option<Transaction>, Error> {
+        if !self.is_shared() {
+            return Ok(None);
+        }
+        let transaction = self.begin().await?;
+        transaction.take_time().await?;
+        transaction.run_script("SELECT pg_advisory_xact_lock(8471)").await?;
+        Ok(Some(transaction))
+    }
+
     /// Clears deleted text out of SQLite's log. PostgreSQL does the like when it vacuums.
     pub(crate) async fn scrub(&self) -> Result<(), Error> {
         if let Self::Sqlite(pool) = self { pool.scrub().await } else { Ok(()) }
@@ -143,6 +154,11 @@ impl Transaction {
                 transaction.run_script("SELECT pg_advisory_xact_lock(8470)").await
             }
         }
+    }
+
+    pub(crate) async fn are_blobs_pinned(&self) -> Result<bool, Error> {
+        let pinned = query!("SELECT '' WHERE NOT pg_try_advisory_xact_lock_shared(8471)");
+        Ok(self.is_shared() && self.exists(pinned).await?)
     }
 
     /// Lifts the time limits, for work that grows with all that is stored.

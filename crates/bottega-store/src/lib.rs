@@ -26,6 +26,7 @@ mod link;
 mod migrations;
 mod nodes;
 mod page;
+mod pairing;
 mod retention;
 mod scans;
 mod scopes;
@@ -35,6 +36,7 @@ mod sessions;
 mod skill_sets;
 mod skill_versions;
 mod skills;
+mod sweep;
 mod time;
 mod usage;
 mod users;
@@ -114,7 +116,7 @@ impl Store {
             None => Blobs::local(location.folder.join("blobs"))?,
         };
         let store = Self { database, blobs, quota: Self::DEFAULT_QUOTA };
-        store.match_blobs().await?;
+        store.pair_with_blobs().await?;
         store.workspace_create_default().await?;
         Ok(store)
     }

@@ -110,11 +110,6 @@ impl Store {
             .and_among("s.status", &filter.statuses);
         page.fetch(&self.database, filter.common.apply(select, "s"), "s.id", read).await
     }
-
-    /// Whether any workspace has this session, for the server's own work.
-    pub async fn session_exists(&self, id: &str) -> Result<bool, Error> {
-        self.database.exists(query!("SELECT id FROM sessions WHERE id = ?", id)).await
-    }
 }
 
 impl Transaction {

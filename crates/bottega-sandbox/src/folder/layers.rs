@@ -8,9 +8,9 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::SharedFolder;
 use super::pack::{Packer, Unpacker};
 use super::tree::{Found, Step, Walk};
+use super::{Identity, SharedFolder};
 
 /// About what a name and its particulars add to a pack.
 const ENTRY_BYTES: u64 = 128;
@@ -25,15 +25,22 @@ struct Stamp {
     mode: u32,
     size: u64,
     changed: SystemTime,
+    /// Tells apart two files of one moment, should their folders be swapped.
+    identity: Option<Identity>,
 }
 
 impl Stamp {
     fn of(found: &Found<'_>) -> Self {
         let mode = found.mode();
         if found.is_folder() {
-            return Self { mode, size: 0, changed: SystemTime::UNIX_EPOCH };
+            return Self { mode, size: 0, changed: SystemTime::UNIX_EPOCH, identity: None };
         }
-        Self { mode, size: found.size(), changed: found.changed() }
+        Self {
+            mode,
+            size: found.size(),
+            changed: found.changed(),
+            identity: Some(found.identity()),
+        }
     }
 }
 

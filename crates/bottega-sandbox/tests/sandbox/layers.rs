@@ -106,3 +106,14 @@ fn a_pack_that_is_cut_short_is_refused() {
         assert!(Layers::unpack(&copy, [Ok(&stack.packs[0][..length])]).is_err(), "{length}");
     }
 }
+
+#[test]
+fn files_of_one_moment_are_told_apart_when_their_folders_are_swapped() {
+    let (scratch, mut stack) = (tempfile::tempdir().unwrap(), Stack::default());
+    let folder = SharedFolder::create(scratch.path().join("first")).unwrap();
+    shell(folder.path(), "head -c 1000000 /dev/zero >large; mkdir a b; echo 1 >a/v; echo 2 >b/v");
+    stack.save(&folder);
+    shell(folder.path(), "rm -r a; mv b a");
+    stack.save(&folder);
+    assert_eq!(shell(stack.unpack(&scratch.path().join("copy")).path(), "cat */v"), "2\n");
+}

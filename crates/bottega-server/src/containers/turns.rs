@@ -108,7 +108,11 @@ impl Drop for Turn {
     fn drop(&mut self) {
         let (server, term, id) =
             (self.server.clone(), self.term.clone(), std::mem::take(&mut self.id));
-        if let Some(slot) = self.slot.take().filter(|_| server.store.has_bucket()) {
+        let Some(mut slot) = self.slot.take() else { return };
+        if term.ended.is_cancelled() {
+            // Another node may have the container by now.
+            *slot = None;
+        } else if server.store.has_bucket() {
             tokio::spawn(async move {
                 while !term.ended.is_cancelled()
                     && server.store.hold_release(&term.node, &id).await.is_err()

@@ -48,7 +48,7 @@ impl Server {
 
     /// Hands each session over as soon as the steps under way in it are stored.
     pub(crate) async fn hand_over_sessions(&self) {
-        let handing = self.sessions.list().into_iter().map(async |live| {
+        let handing = self.sessions.list().into_iter().map(|live| async move {
             while !live.inner.lock().await.runners.is_empty() {
                 tokio::time::sleep(DRAIN_POLL).await;
             }
@@ -75,7 +75,9 @@ impl Server {
             *unused >= idle || (*is_held && kept > self.limits.turns)
         });
         stream::iter(resting)
-            .for_each_concurrent(RELEASED_AT_ONCE, async |(.., live)| live.release_or_warn().await)
+            .for_each_concurrent(RELEASED_AT_ONCE, |(.., live)| async move {
+                live.release_or_warn().await;
+            })
             .await;
         self.sessions.all().retain(|_, live| {
             let is_blank = live
@@ -109,7 +111,11 @@ impl Live {
             workplace.workbench.stop().await;
         }
         if let Some(home) = &*home {
-            self.server.save_home(home, &self.term.node, &self.owner).await?;
+            match self.server.save_home(home, &self.term.node, &self.owner).await {
+                // No later try would do better, and the session was told when it happened.
+                Err(Error::TooLarge(_)) => {}
+                saved => saved?,
+            }
         }
         *home = None;
         if is_held {

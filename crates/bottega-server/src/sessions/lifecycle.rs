@@ -278,6 +278,10 @@ impl Server {
         };
         let events = live.read_latest(follow).await??;
 
+        if live.closed.is_cancelled() {
+            // Nothing would ever be streamed from this copy.
+            return Err(bottega_store::Error::LeaseLost.into());
+        }
         if live.followers.want_previews() {
             self.cluster.notices.tell(Notice::Watching(id.into()));
         }

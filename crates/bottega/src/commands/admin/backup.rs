@@ -1,12 +1,13 @@
 //! Backing up and restoring: the store's rows and blobs, and the folders of sessions and containers.
 
 use std::fs;
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bottega_sandbox::SharedFolder;
-use bottega_server::{HOMES, checkpoint_homes, lock_data_folder, unpack_checkpoints};
+use bottega_server::{
+    checkpoint_homes, copy_homes, lock_data_folder, lock_homes, unpack_checkpoints,
+};
 use bottega_store::{Location, Store, Workspace};
 use clap::Subcommand;
 
@@ -53,7 +54,7 @@ impl Admin {
                     .create(&folder)
                     .map_err(|error| Failure::at(&folder, error))?;
                 if !self.store.has_bucket() {
-                    copy_workplaces(&self.location.folder, &folder)?;
+                    copy_homes(&self.location.folder, &folder)?;
                 }
                 self.store.backup(&self.operator, &folder).await?;
                 terminal::step("Saved", folder.display());
@@ -81,12 +82,13 @@ impl Admin {
     /// Restores rows and blobs, and the sandboxes' folders in the form that this installation keeps them in.
     async fn restore(&self, backup: &Path, homes: &Path) -> Result<(), Failure> {
         let (store, data) = (&self.store, &self.location.folder);
+        let _homes = lock_homes(data)?;
         store.restore(&self.operator, backup).await?;
         let operator = store.operator(Workspace::DEFAULT).await?;
         if store.has_bucket() {
             Ok(checkpoint_homes(store, &operator, homes).await?)
         } else {
-            copy_workplaces(homes, data)?;
+            copy_homes(homes, data)?;
             Ok(unpack_checkpoints(store, &operator, data).await?)
         }
     }
@@ -118,39 +120,4 @@ impl Admin {
         }
         Ok(())
     }
-}
-
-fn copy_workplaces(from: &Path, to: &Path) -> io::Result<()> {
-    let children =
-        |path: PathBuf| path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for source in HOMES.iter().flat_map(|kind| children(from.join(kind))).flat_map(children) {
-        let target = to.join(source.strip_prefix(from).map_err(io::Error::other)?);
-        fs::create_dir_all(target.parent().unwrap_or(to))?;
-        SharedFolder::create(&target)?.remove()?;
-        match SharedFolder::create(source)
-            .and_then(|source| copy_files(&source, &SharedFolder::create(target)?))
-        {
-            // Its session was deleted meanwhile.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            copied => copied?,
-        }
-    }
-    Ok(())
-}
-
-/// Regular files only: a sandbox may be at work in either folder, and its links must not be followed.
-fn copy_files(source: &SharedFolder, target: &SharedFolder) -> io::Result<()> {
-    for entry in source.files()? {
-        let mut file = match source.open(&entry.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            file => file?,
-        };
-        target.put(&entry.path, &mut file)?;
-        let copy = target.open(&entry.path)?;
-        copy.set_permissions(fs::Permissions::from_mode(
-            file.metadata()?.permissions().mode() & 0o777,
-        ))?;
-        copy.set_modified(entry.modified)?;
-    }
-    Ok(())
 }
