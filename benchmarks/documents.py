@@ -124,6 +124,10 @@ def measure(plan: Plan) -> Iterator[Figure]:
                 for work, command in {"create": create, **commands(file)}.items():
                     ours, floor = best(home, TOOL, *command), Beside("cp", home.copying(file))
                     yield Figure(f"{kind}: {work}", f"{count:,} {unit}", ours, floor)
+                if (kind, count) == ("xlsx", 100_000):
+                    home.run("time", "--format=%M", "--output=peak", TOOL, "read", file)
+                    peak = int((home.folder / "peak").read_text()) * 1024 / 1e6
+                    yield Figure("xlsx: read", "a million cells", peak, target=200, unit="MB")
 
 
 def compare(home: Home, work: str, peer: Peer, files: list[Path]) -> Figure:

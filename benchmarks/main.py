@@ -13,6 +13,7 @@ PARTS = [
     "authoring",
     "installing",
     "scanning",
+    "sandbox",
     "running",
     "registry",
     "transfers",

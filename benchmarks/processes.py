@@ -28,6 +28,7 @@ class FailedError(Exception):
 class Cost:
     """Of a process, and of the children that it waited for."""
 
+    # In milliseconds.
     cpu: float
     output: str
 
