@@ -254,7 +254,9 @@ impl Installer {
         self.swaps.extend(
             present.into_iter().map(|(target, _)| Swap { target: target.clone(), new: None }),
         );
-        self.receipts.retain(|target, _| !targets.contains(target));
+        for target in targets {
+            self.receipts.remove(target);
+        }
         self.news.push(("Remove", name.to_owned()));
         Ok(())
     }
