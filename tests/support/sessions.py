@@ -4,6 +4,8 @@ from support.model import call, text
 from support.program import eventually, ok
 
 TOOLSET = {"type": "agent_toolset_20260401"}
+ASK = {"permission_policy": {"type": "always_ask"}}
+REQUEST = ["span.model_request_start", "span.model_request_end"]
 LOOKUP = {
     "type": "custom",
     "name": "lookup",
@@ -26,6 +28,14 @@ def toolset(**configs):
 
 def message(words):
     return {"type": "user.message", "content": [text(words)]}
+
+
+def answer(event, result):
+    return {
+        "type": "user.custom_tool_result",
+        "custom_tool_use_id": event.id,
+        "content": [text(result)],
+    }
 
 
 def add_agent(server, **fields):
