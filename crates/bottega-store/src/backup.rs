@@ -88,7 +88,7 @@ impl Store {
         // Newest first, since those are the likeliest to go.
         for blob in blobs.iter().rev().filter(|blob| !folder.join(&blob.0).exists()) {
             let mut chunks = match self.blob_stream(blob).await {
-                Err(Error::Blob(object_store::Error::NotFound { .. })) => {
+                Err(Error::DeletedMeanwhile) => {
                     is_whole = false;
                     continue;
                 }

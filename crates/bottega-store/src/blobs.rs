@@ -192,8 +192,12 @@ impl Store {
         Ok(tokio::task::spawn_blocking(write).await.map_err(io::Error::from)??)
     }
 
-    /// Nothing is asked for until the future is first polled.
-    pub fn blob_stream(
+    pub async fn blob_stream(&self, id: &BlobId) -> Result<ByteStream, Error> {
+        self.unless_deleted(id, self.blob_fetch(id).await).await
+    }
+
+    /// For a blob that cannot be deleted meanwhile. Nothing is asked for until the future is polled.
+    pub fn blob_fetch(
         &self,
         id: &BlobId,
     ) -> impl Future<Output = Result<ByteStream, Error>> + use<> {
@@ -210,7 +214,18 @@ impl Store {
     }
 
     pub async fn blob_bytes(&self, id: &BlobId) -> Result<Bytes, Error> {
-        Ok(self.blobs.objects.get(&id.path()).await?.bytes().await?)
+        let read = async { Ok(self.blobs.objects.get(&id.path()).await?.bytes().await?) };
+        self.unless_deleted(id, read.await).await
+    }
+
+    /// Tells a reader that lost a race with a deletion from one that met a fault.
+    async fn unless_deleted<T>(&self, id: &BlobId, read: Result<T, Error>) -> Result<T, Error> {
+        let row = || query!("SELECT id FROM blobs WHERE id = ?", id.0);
+        if read.is_err() && !self.database.exists(row()).await? {
+            Err(Error::DeletedMeanwhile)
+        } else {
+            read
+        }
     }
 
     /// In the order of `ids`. Files are read in one go, since the library goes to another thread twice for each.
@@ -223,7 +238,8 @@ impl Store {
             return Ok(join_all(ids.iter().map(|id| self.blob_bytes(id))).await);
         };
         let read = move || paths.iter().map(|path| Ok(fs::read(path)?.into())).collect();
-        Ok(tokio::task::spawn_blocking(read).await.map_err(io::Error::from)?)
+        let contents: Vec<_> = tokio::task::spawn_blocking(read).await.map_err(io::Error::from)?;
+        Ok(join_all(ids.iter().zip(contents).map(|(id, read)| self.unless_deleted(id, read))).await)
     }
 }
 

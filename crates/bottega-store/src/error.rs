@@ -2,11 +2,13 @@ use std::io;
 
 use crate::Role;
 
-/// The first seven are the caller's to mend, and their text is meant for the caller.
+/// The first eight are the caller's to mend, and their text is meant for the caller.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{kind} `{id}` was not found")]
     NotFound { kind: &'static str, id: String },
+    #[error("it was deleted while this request was being answered")]
+    DeletedMeanwhile,
     #[error("file `{0}` has expired")]
     FileExpired(String),
     #[error("file `{0}` was uploaded, and only files that a tool made can be downloaded")]

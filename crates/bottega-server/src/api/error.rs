@@ -81,7 +81,9 @@ impl Error {
                 | StoreError::FileNotDownloadable(_)
                 | StoreError::QuotaExceeded(_) => 400,
                 StoreError::Forbidden { .. } => 403,
-                StoreError::NotFound { .. } | StoreError::FileExpired(_) => 404,
+                StoreError::NotFound { .. }
+                | StoreError::DeletedMeanwhile
+                | StoreError::FileExpired(_) => 404,
                 StoreError::Conflict(_) => 409,
                 _ => 500,
             },

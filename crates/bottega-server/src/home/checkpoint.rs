@@ -41,7 +41,7 @@ impl Checkpoint {
         let _transfer = TRANSFERS.acquire().await;
         let (folder, runtime) = (SharedFolder::create(path)?, Handle::current());
         // Each is asked for when its turn comes, so that none times out unread.
-        let fetches: Vec<_> = blobs.iter().map(|blob| store.blob_stream(blob)).collect();
+        let fetches: Vec<_> = blobs.iter().map(|blob| store.blob_fetch(blob)).collect();
         let packs = fetches.into_iter().map(move |fetch| {
             let stream = runtime.block_on(fetch).map_err(io::Error::other)?;
             Ok(SyncIoBridge::new(StreamReader::new(stream)))

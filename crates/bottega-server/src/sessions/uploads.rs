@@ -47,7 +47,10 @@ impl Live {
             let date =
                 UNIX_EPOCH + Duration::from_micros(file.created_at.microseconds().unsigned_abs());
             if present.get(path) != Some(&date) {
-                self.server.copy_into(&file, &folder, path).await?;
+                match self.server.copy_into(&file, &folder, path).await {
+                    Err(Error::Store(bottega_store::Error::DeletedMeanwhile)) => continue,
+                    copied => copied?,
+                }
                 folder.open(path)?.set_modified(date)?;
             }
         }

@@ -107,6 +107,13 @@ async fn sessions_keep_their_skills_and_files_until_the_last_is_deleted(fixture:
     delete(&other).await.unwrap();
     store.environment_delete(admin, &session.environment_id).await.unwrap();
     assert_eq!(fixture.stored_blobs().await, 0);
+    // What a reader meets that found the version just before it went.
+    let blob = &versions[0].blob;
+    assert!(matches!(store.blob_stream(blob).await, Err(Error::DeletedMeanwhile)));
+    assert!(matches!(
+        store.blob_bytes_many(&[blob]).await.unwrap()[..],
+        [Err(Error::DeletedMeanwhile)]
+    ));
 }
 
 async fn a_change_to_the_log_lands_whole_or_not_at_all(fixture: Fixture) {
