@@ -64,6 +64,17 @@ def test_a_store_goes_away(request, cluster, model, report, name, cause, outage)
     assert all(node.http.get("/readyz").is_success for node in nodes)
 
 
+def test_a_search_during_an_outage_leaves_no_gap_in_the_index(cluster, s3):
+    node = cluster.node()
+    node.add_skill("brewing", body="All about zymurgy.")
+    with stopped(s3):
+        check_refusal(node.http.get("/bottega/v1/skills/search?q=zymurgy"), "blob store")
+    found = eventually(
+        lambda: node.http.get("/bottega/v1/skills/search?q=zymurgy").json().get("data")
+    )
+    assert found[0]["name"] == "brewing"
+
+
 def test_the_database_drops_every_connection_again_and_again(cluster, postgres, model, report):
     nodes = [cluster.node(), cluster.node()]
     load = Load(nodes, model, sessions=8)

@@ -68,6 +68,7 @@ class Racers:
                 lambda: self.ask("DELETE", f"/v1/skills/{skill}"),
                 lambda: self.download(f"{latest}/content"),
                 lambda: self.ask("GET", "/bottega/v1/skills/search", params={"q": "raced"}),
+                lambda: ok(self.ask("GET", "/.well-known/agent-skills/index.json")),
                 lambda: self.ask(
                     "POST", "/v1/files", self.files, files={"file": ("name", b"content")}
                 ),

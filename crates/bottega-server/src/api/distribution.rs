@@ -76,13 +76,16 @@ async fn list_well_known(State(server): App, Extension(actor): Caller) -> Result
     let uploaded = view.distinct().filter(|entry| entry.scope != Scope::BuiltIn);
     let versions: Vec<_> = uploaded.map(|entry| &entry.version).collect();
     let hashes = archive_hashes(&server, &versions).await?;
-    let skills = versions.iter().zip(hashes).map(|(version, hash)| Archive {
-        name: &version.name,
-        r#type: "archive",
-        description: &version.description,
-        url: format!("{}/{}/{}.zip", version.skill_id, version.id, version.name),
-        digest: format!("sha256:{hash}"),
-    });
+    let skills =
+        versions.iter().zip(hashes).filter_map(|(version, hash)| Some((version, hash?))).map(
+            |(version, hash)| Archive {
+                name: &version.name,
+                r#type: "archive",
+                description: &version.description,
+                url: format!("{}/{}/{}.zip", version.skill_id, version.id, version.name),
+                digest: format!("sha256:{hash}"),
+            },
+        );
     Ok(Json(Index { schema: SCHEMA, skills: skills.collect() }).into_response())
 }
 
@@ -135,7 +138,11 @@ async fn download(
     ))
 }
 
-async fn archive_hashes(server: &Server, versions: &[&SkillVersion]) -> Result<Vec<Digest>, Error> {
+/// None for a version that was deleted meanwhile.
+async fn archive_hashes(
+    server: &Server,
+    versions: &[&SkillVersion],
+) -> Result<Vec<Option<Digest>>, Error> {
     let known = || server.catalogs.archive_hashes.lock().unwrap_or_else(PoisonError::into_inner);
     let is_missing = |version: &&SkillVersion| !known().contains_key(&version.digest);
     let missing = versions.iter().copied().filter(is_missing).collect();
@@ -143,8 +150,12 @@ async fn archive_hashes(server: &Server, versions: &[&SkillVersion]) -> Result<V
         Ok((bundle.digest(), Digest::of_reader(&bundle.to_flat_zip()?[..])?))
     });
     while let Some(batch) = batches.next().await {
-        known().extend(batch?.into_iter().collect::<Result<Vec<_>, _>>()?);
+        let mut hashes = batch?;
+        hashes.retain(|hash| {
+            !matches!(hash, Err(Error::Store(bottega_store::Error::DeletedMeanwhile)))
+        });
+        known().extend(hashes.into_iter().collect::<Result<Vec<_>, _>>()?);
     }
     let known = known();
-    Ok(versions.iter().map(|version| known[&version.digest]).collect())
+    Ok(versions.iter().map(|version| known.get(&version.digest).copied()).collect())
 }

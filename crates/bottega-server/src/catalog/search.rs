@@ -83,6 +83,10 @@ impl Server {
             let batch: Vec<_> = batch?.into_iter().zip(&mut entries).collect();
             searchable = blocking(move || {
                 for (manifest, entry) in batch {
+                    let manifest = match manifest {
+                        Err(error) if error.outage().is_some() => return Err(error),
+                        manifest => manifest,
+                    };
                     // One that was deleted a moment ago, or is damaged, is still found by its description.
                     searchable.add(entry, manifest.as_ref().map_or("", |manifest| manifest.body()));
                 }
