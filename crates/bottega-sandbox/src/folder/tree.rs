@@ -150,7 +150,9 @@ impl Walk {
                 let (Some(done), Some(above)) = (levels.pop(), levels.last_mut()) else { break };
                 let parent = above.reopen(&folder)?;
                 if self.removes_folders {
-                    unlinkat(&parent, &*done.name, UnlinkatFlags::RemoveDir)?;
+                    unless_vanished(|| {
+                        Ok(Some(unlinkat(&parent, &*done.name, UnlinkatFlags::RemoveDir)?))
+                    })?;
                 } else if let Some(mode) = done.earlier_mode {
                     fchmod(&folder, mode)?;
                 }

@@ -107,3 +107,20 @@ async fn nothing_left_at_a_mount_point_redirects_the_mount() {
         }
     }
 }
+
+#[test]
+fn a_folder_is_removed_while_something_else_removes_a_part_of_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    for round in 0..30 {
+        let path = scratch.path().join(round.to_string());
+        let (folder, part) = (SharedFolder::create(&path).unwrap(), path.join("part"));
+        for number in 0..40 {
+            folder.put(&format!("part/{number}/inner/file"), &mut &b""[..]).unwrap();
+        }
+        std::thread::scope(|threads| {
+            threads.spawn(|| std::fs::remove_dir_all(&part));
+            folder.remove().unwrap();
+        });
+        assert!(!path.exists());
+    }
+}
