@@ -86,3 +86,8 @@ def test_a_model_that_stalls_limits_or_breaks_off_is_reported_and_tried_again(bo
     assert "agent.message" not in kinds(events)
     model.play(reply)
     assert only(session.turn(), "agent.message")[0].content[0].text == "Whole."
+
+
+def test_a_refusal_that_leaves_a_body_unread_says_that_the_connection_ends(server):
+    assert server.http_as(None).post("/v1/agents", json={}).headers["connection"] == "close"
+    assert "connection" not in server.http.get("/v1/agents/agent_1").headers

@@ -87,6 +87,7 @@ pub(crate) fn router(server: Arc<Server>) -> Router {
         .method_not_allowed_fallback(error::wrong_method)
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
         .layer(middleware::from_fn_with_state(server.clone(), monitoring::observe))
+        .layer(middleware::from_fn(error::close_after_refusal))
         .layer(middleware::from_fn(error::identify_request))
         .with_state(server)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
+use axum::body::HttpBody;
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
@@ -46,6 +47,16 @@ pub(super) async fn identify_request(request: Request, next: Next) -> Response {
     let id = new_id("req");
     let mut response = REQUEST_ID.scope(id.clone(), next.run(request)).await;
     set_header(&mut response, "request-id", &id);
+    response
+}
+
+/// A refusal may leave the body unread, which ends the connection. A client must not reuse that.
+pub(super) async fn close_after_refusal(request: Request, next: Next) -> Response {
+    let has_body = !request.body().is_end_stream();
+    let mut response = next.run(request).await;
+    if has_body && response.status().as_u16() >= 400 {
+        set_header(&mut response, "connection", "close");
+    }
     response
 }
 
