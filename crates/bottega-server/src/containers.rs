@@ -6,13 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bottega_agent::tools::code_execution;
+use bottega_skill::Digest;
 use bottega_store::{
-    Actor, Container, ContainerContents, SkillVersion, Time, VersionChoice, new_id,
+    Actor, Container, ContainerContents, SkillUse, SkillVersion, Time, Use, VersionChoice, new_id,
 };
+use tokio::sync::SetOnce;
 
 pub(crate) use turns::Containers;
 
 use crate::cluster::Term;
+use crate::error::blocking;
 use crate::home::{Home, lasting_path, remove_sandbox_folder};
 use crate::skills::SkillReference;
 use crate::{Error, Server, free_name};
@@ -33,20 +36,49 @@ pub(crate) struct Plan {
     pub record: Container,
     pub skills: Vec<SkillVersion>,
     new_uploads: Vec<bottega_store::File>,
-    is_changed: bool,
+    /// None for a new container.
+    stored: Option<Container>,
+}
+
+impl Plan {
+    fn digests(&self) -> Vec<Digest> {
+        self.skills.iter().map(|version| version.digest).collect()
+    }
 }
 
 /// A container that one request has to itself.
+///
+/// The plan is all that the model needs, so it is asked while [`Server::furnish_container`] works.
 pub(crate) struct Lease {
     pub plan: Plan,
-    pub container: Arc<code_execution::Container>,
     home: Arc<Home>,
     turn: Turn,
+    recorded: SetOnce<()>,
+    furnished: SetOnce<Arc<code_execution::Container>>,
 }
 
 impl Lease {
     pub(crate) fn term(&self) -> &Term {
         &self.turn.term
+    }
+
+    /// Waits until the audit log has the container and the skills that the model was offered.
+    pub(crate) async fn recorded(&self) {
+        self.recorded.wait().await;
+    }
+
+    /// Waits until the container is as planned.
+    pub(crate) async fn container(&self) -> &code_execution::Container {
+        self.furnished.wait().await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(container) = self.furnished.get().cloned() {
+            let (home, skills) = (self.home.clone(), self.plan.digests());
+            self.turn.keep(Some(Open { container, home, skills }));
+        }
     }
 }
 
@@ -93,60 +125,74 @@ impl Server {
                 new_uploads.push(file);
             }
         }
-        Ok(Plan { is_changed: stored.as_ref() != Some(&record), record, skills, new_uploads })
+        Ok(Plan { record, skills, new_uploads, stored })
     }
 
-    /// Waits for the container to be free, then brings it into the state that is wanted.
+    /// Waits for the container to be free, and plans what is to become of it.
     pub(crate) async fn lease_container(
         self: &Arc<Self>,
         actor: &Actor,
         wanted: &Wanted,
     ) -> Result<Lease, Error> {
-        let (new, id);
-        if let Some(wanted) = &wanted.id {
+        let (id, new) = if let Some(id) = &wanted.id {
             // Checked first, so that nobody queues on another workspace's container.
-            (new, id) = (None, self.store.container_get(actor, wanted).await?.id);
+            (self.store.container_get(actor, id).await?.id, None)
         } else {
             let plan = self.plan_container(actor, wanted, None).await?;
-            // The row comes first, since a home without one would never be swept.
-            self.store.container_save(actor, &plan.record).await?;
-            (id, new) = (plan.record.id.clone(), Some(Plan { is_changed: false, ..plan }));
-        }
+            (plan.record.id.clone(), Some(plan))
+        };
         let mut turn = Turn::wait(self, &id).await?;
-        let (home, running) = match turn.open() {
-            Some(open) if open.home.is_current(&self.store).await? => {
-                (open.home.clone(), Some(open.container.clone()))
+        let home = match turn.open() {
+            Some(open) if open.home.is_current(&self.store).await? => open.home.clone(),
+            _ => {
+                turn.keep(None);
+                Arc::new(self.open_home(&id).await?)
             }
-            _ => (Arc::new(self.open_home(&id).await?), None),
         };
         let plan = match new {
             Some(plan) => plan,
             None => self.plan_container(actor, wanted, Some(&home)).await?,
         };
-        let skills = self.skill_folder(&plan.skills).await?;
-        let container = match running.filter(|container| container.has_skills(&skills)) {
-            Some(container) => container,
-            None => Arc::new(code_execution::Container::open(
-                self.machine.clone(),
-                home.path(),
-                skills,
-            )?),
+        if turn.open().is_some_and(|open| open.skills != plan.digests()) {
+            turn.keep(None);
+        }
+        Ok(Lease { plan, home, turn, recorded: SetOnce::new(), furnished: SetOnce::new() })
+    }
+
+    /// Carries out a lease's plan.
+    pub(crate) async fn furnish_container(
+        &self,
+        actor: &Actor,
+        lease: &Lease,
+    ) -> Result<(), Error> {
+        let Plan { record, skills, new_uploads, stored } = &lease.plan;
+        let offers: Vec<_> = skills.iter().map(|skill| SkillUse::of(Use::Offered, skill)).collect();
+        match stored {
+            // The row comes first, since a home without one would be swept.
+            None => self.store.container_create(actor, record, &offers).await?,
+            Some(_) => self.store.container_record_uses(actor, &record.id, &offers).await?,
+        }
+        let _ = lease.recorded.set(());
+
+        let container = if let Some(open) = lease.turn.open() {
+            open.container.clone()
+        } else {
+            let (machine, home) = (self.machine.clone(), lease.home.clone());
+            let skills = self.skill_folder(skills).await?;
+            let opening = move || code_execution::Container::open(machine, home.path(), skills);
+            Arc::new(blocking(opening).await?)
         };
-        let skills = plan.skills.iter().map(|version| version.digest).collect();
-        turn.keep(Open { container: container.clone(), home: home.clone(), skills });
-        let lease = Lease { plan, container, home, turn };
-        let Plan { record, new_uploads, is_changed, .. } = &lease.plan;
         for file in new_uploads {
-            self.copy_into(file, lease.container.workspace(), &record.contents.uploads[&file.id])
-                .await?;
+            self.copy_into(file, container.workspace(), &record.contents.uploads[&file.id]).await?;
         }
         if !new_uploads.is_empty() {
-            self.save_container(actor, &lease).await?;
+            self.save_container(actor, lease).await?;
         }
-        if *is_changed {
-            self.store.container_save(&actor.fenced_by(&lease.term().node), record).await?;
+        if stored.as_ref().is_some_and(|stored| stored != record) {
+            self.store.container_update(actor, record).await?;
         }
-        Ok(lease)
+        let _ = lease.furnished.set(container);
+        Ok(())
     }
 
     pub(crate) async fn save_container(&self, actor: &Actor, lease: &Lease) -> Result<(), Error> {

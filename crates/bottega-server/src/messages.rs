@@ -13,6 +13,7 @@ use bottega_agent::prompt::{Catalog, Listing};
 use bottega_agent::tools::code_execution;
 use bottega_agent::turn::{Turn, TurnLimits};
 use bottega_store::Actor;
+use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -60,21 +61,16 @@ impl Server {
 
         let reply = Reply::new(model.name(), execution.client_tools, events);
         let mut driver = ContainerDriver::new(self, actor, &lease, reply);
-        driver
-            .record_uses(
-                lease
-                    .plan
-                    .skills
-                    .iter()
-                    .map(|version| (bottega_store::Use::Offered, version))
-                    .collect(),
-            )
-            .await?;
         let limits = TurnLimits { steps: self.limits.message_steps.max(1), ..self.limits.turn() };
         let turn = Turn { model: &model, limits, cancel: &CancellationToken::new() };
+        let working = async {
+            // A turn that fails at once has still shown the model its skills, so the record goes on.
+            let running = turn.run(&mut request, &mut driver).map(Ok);
+            let (stop, ()) = tokio::try_join!(running, self.furnish_container(actor, &lease))?;
+            stop
+        };
         // Another node may have the container once this one's lease has ended.
-        let stop =
-            lease.term().ended.run_until_cancelled(turn.run(&mut request, &mut driver)).await;
+        let stop = lease.term().ended.run_until_cancelled(Box::pin(working)).await;
         let stop = stop.unwrap_or(Err(bottega_store::Error::LeaseLost.into()));
         driver.finish(stop, execution.dated_skills).await
     }

@@ -30,6 +30,7 @@ mod rules;
 mod runner;
 mod seat;
 mod setup;
+mod start;
 mod state;
 mod stream;
 mod thread;

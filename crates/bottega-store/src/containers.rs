@@ -3,17 +3,24 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::database::{Row, Source, query};
 use crate::workspaces::read_operator;
-use crate::{Actor, Error, Store, Time};
+use crate::{Actor, Error, SkillUse, Store, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Container {
     pub id: String,
     pub contents: ContainerContents,
     pub expires_at: Time,
+}
+
+impl Container {
+    /// What the audit log says of it.
+    fn details(&self) -> Value {
+        json!({"container_id": self.id, "skills": self.contents.skills})
+    }
 }
 
 /// What a later request needs to know of what earlier ones put in.
@@ -26,34 +33,55 @@ pub struct ContainerContents {
 }
 
 impl Store {
-    /// Stores a new container, or the changed contents of one of the actor's workspace.
-    pub async fn container_save(&self, actor: &Actor, container: &Container) -> Result<(), Error> {
-        let (id, contents) = (&container.id, json!(container.contents));
+    /// Stores a new container, with the first uses of its skills.
+    pub async fn container_create(
+        &self,
+        actor: &Actor,
+        container: &Container,
+        uses: &[SkillUse],
+    ) -> Result<(), Error> {
+        let Container { id, contents, expires_at } = container;
+        let transaction = self.database.begin().await?;
+        let insert = query!(
+            "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at, shelf)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            id,
+            actor.workspace_id,
+            actor.id,
+            json!(contents),
+            Time::now(),
+            expires_at,
+            actor.shelf()
+        );
+        transaction.run(insert).await?;
+        transaction.audit(actor, "platform_container_created", container.details()).await?;
+        transaction.record_uses(actor, &json!({"container_id": id}), uses).await?;
+        transaction.commit().await
+    }
+
+    pub async fn container_update(
+        &self,
+        actor: &Actor,
+        container: &Container,
+    ) -> Result<(), Error> {
+        let Container { id, contents, .. } = container;
         let transaction = self.database.begin().await?;
         let update =
             "UPDATE containers SET contents = ? WHERE id = ? AND workspace_id = ? RETURNING id";
-        let kind = if transaction.exists(query!(update, contents, id, actor.workspace_id)).await? {
-            "platform_container_updated"
-        } else {
-            let insert = "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at, shelf)
-                VALUES (?, ?, ?, ?, ?, ?, ?)";
-            let insert = query!(
-                insert,
-                id,
-                actor.workspace_id,
-                actor.id,
-                contents,
-                Time::now(),
-                container.expires_at,
-                actor.shelf()
-            );
-            transaction.run(insert).await?;
-            "platform_container_created"
-        };
-        transaction
-            .audit(actor, kind, json!({"container_id": id, "skills": container.contents.skills}))
-            .await?;
+        if !transaction.exists(query!(update, json!(contents), id, actor.workspace_id)).await? {
+            return Err(Error::not_found("container", id));
+        }
+        transaction.audit(actor, "platform_container_updated", container.details()).await?;
         transaction.commit().await
+    }
+
+    pub async fn container_record_uses(
+        &self,
+        actor: &Actor,
+        id: &str,
+        uses: &[SkillUse],
+    ) -> Result<(), Error> {
+        self.usage_record(actor, &json!({"container_id": id}), uses).await
     }
 
     pub async fn container_get(&self, actor: &Actor, id: &str) -> Result<Container, Error> {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::database::{Row, Source, Transaction, query};
+use crate::database::{Query, Row, Source, Transaction, query};
 use crate::{Actor, BlobId, Error, News, Node, Session, SessionChange, Store, Time, sessions};
 
 /// The node that runs a session's threads.
@@ -71,20 +71,22 @@ impl Store {
         statuses: &[&str],
         limit: usize,
     ) -> Result<Vec<Session>, Error> {
-        let orphans = || {
-            sessions::select().and_among("s.status", statuses).then(query!(
+        let orphans = |select: Query| {
+            select.and_among("s.status", statuses).then(query!(
                 "AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = s.id AND (h.node_id <> ? OR h.busy <> '[]'))
                  ORDER BY s.updated_at LIMIT ?", node.id,
                 limit as u64
             ))
         };
-        if !self.database.exists(orphans()).await? {
+        if !self.database.exists(orphans(query!("SELECT s.id FROM sessions s WHERE TRUE"))).await? {
             return Ok(Vec::new());
         }
         let transaction = self.database.begin().await?;
         let lock = query!(self.database.locking("FOR NO KEY UPDATE OF s SKIP LOCKED"));
         let mut adopted = Vec::new();
-        for session in transaction.all(orphans().then(lock), sessions::read).await? {
+        for session in
+            transaction.all(orphans(sessions::select()).then(lock), sessions::read).await?
+        {
             if self.take_hold(&transaction, node, &session.id).await? {
                 adopted.push(session);
             }

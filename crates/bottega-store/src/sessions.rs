@@ -149,7 +149,7 @@ impl Transaction {
         for (file_id, new, content) in change.new_files {
             self.create_file(actor, file_id, new, content, quota).await?;
         }
-        self.record_session_uses(actor, id, &change.uses).await?;
+        self.record_uses(actor, &json!({"session_id": id}), &change.uses).await?;
         if let Some(activity) = change.activity {
             self.audit(actor, activity, json!({"session_id": id})).await?;
         }

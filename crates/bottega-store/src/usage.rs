@@ -2,11 +2,11 @@
 
 use bottega_skill::Digest;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::database::{Row, Source, Transaction, query};
 use crate::ids::id_at;
-use crate::{Actor, Error, Role, Store, Time};
+use crate::{Actor, Error, Role, SkillVersion, Store, Time};
 
 /// Rows in one statement. A session may offer hundreds of skills at once.
 const BATCH: usize = 50;
@@ -25,6 +25,12 @@ pub struct SkillUse {
     /// A stored skill's identifier, or a repository skill's path.
     pub skill_id: String,
     pub digest: Digest,
+}
+
+impl SkillUse {
+    pub fn of(kind: Use, version: &SkillVersion) -> Self {
+        Self { kind, skill_id: version.skill_id.clone(), digest: version.digest }
+    }
 }
 
 /// How often one version was used.
@@ -117,15 +123,6 @@ impl Transaction {
             rest = more;
         }
         Ok(())
-    }
-
-    pub(crate) async fn record_session_uses(
-        &self,
-        actor: &Actor,
-        id: &str,
-        uses: &[SkillUse],
-    ) -> Result<(), Error> {
-        self.record_uses(actor, &json!({"session_id": id}), uses).await
     }
 }
 

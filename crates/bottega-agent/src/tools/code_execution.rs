@@ -57,7 +57,8 @@ pub struct Container {
     workbench: Workbench,
     workspace: SharedFolder,
     outputs: SharedFolder,
-    skills: SkillFolder,
+    /// Keeps the mounted folder from being removed.
+    _skills: SkillFolder,
 }
 
 impl Container {
@@ -76,7 +77,7 @@ impl Container {
             env: vec![("INPUT_DIR".into(), WORKING_FOLDER.into())],
             ..Spec::default()
         };
-        Ok(Self { workbench: Workbench::new(machine, spec), workspace, outputs, skills })
+        Ok(Self { workbench: Workbench::new(machine, spec), workspace, outputs, _skills: skills })
     }
 
     pub fn workspace(&self) -> &SharedFolder {
@@ -85,10 +86,6 @@ impl Container {
 
     pub fn workbench(&self) -> &Workbench {
         &self.workbench
-    }
-
-    pub fn has_skills(&self, skills: &SkillFolder) -> bool {
-        self.skills.path() == skills.path()
     }
 
     /// Runs a call to one of the two tools. Dropping the future ends the command.

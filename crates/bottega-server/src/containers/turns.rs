@@ -97,9 +97,9 @@ impl Turn {
         self.slot.as_deref()?.as_ref()
     }
 
-    pub(super) fn keep(&mut self, open: Open) {
+    pub(super) fn keep(&mut self, open: Option<Open>) {
         if let Some(slot) = &mut self.slot {
-            **slot = Some(open);
+            **slot = open;
         }
     }
 }

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use bottega_agent::Workbench;
 use bottega_agent::conversation::{ToolCall, ToolResult};
 use bottega_agent::model::{Listener, ModelError, Response};
 use bottega_agent::prompt::Listing;
 use bottega_agent::tools::code_execution::{self, Executed, Outcome};
 use bottega_agent::turn::{Driver, Stop};
 use bottega_sandbox::SharedFolder;
-use bottega_store::{Actor, SkillUse, SkillVersion, Use};
+use bottega_store::{Actor, SkillUse, SkillVersion};
 use serde_json::{Value, json};
 
 use super::Reply;
-use crate::containers::Lease;
+use crate::containers::{Lease, Plan};
 use crate::error::blocking;
 use crate::files::MAX_FILE_BYTES;
 use crate::skills::{SkillReference, mounted, use_of};
@@ -67,20 +68,18 @@ impl<'a> ContainerDriver<'a> {
         Ok(self.reply.finish(stop_reason, container).await)
     }
 
-    pub(super) async fn record_uses(&self, uses: Vec<(Use, &SkillVersion)>) -> Result<(), Error> {
-        let uses: Vec<_> = uses
-            .into_iter()
-            .map(|(kind, version)| SkillUse {
-                kind,
-                skill_id: version.skill_id.clone(),
-                digest: version.digest,
-            })
-            .collect();
-        Ok(self
-            .server
-            .store
-            .usage_record(self.actor, &json!({"container_id": self.lease.plan.record.id}), &uses)
-            .await?)
+    /// Records which skills `call` reads and runs.
+    async fn record_uses(&self, call: &ToolCall, workbench: &Workbench) -> Result<(), Error> {
+        let Plan { record, skills, .. } = &self.lease.plan;
+        let listing = |skill| Listing::of(code_execution::SKILLS_FOLDER, skill);
+        let listings: Vec<_> = mounted(skills).iter().map(listing).collect();
+        let touches = workbench.watch().observe(call, &listings);
+        let uses = touches.into_iter().filter_map(|(touch, touched)| {
+            let place = listings.iter().position(|listing| listing == touched)?;
+            Some(SkillUse::of(use_of(touch), &skills[place]))
+        });
+        let uses: Vec<_> = uses.collect();
+        Ok(self.server.store.container_record_uses(self.actor, &record.id, &uses).await?)
     }
 
     /// Makes a file of each one at the top level of a command's `$OUTPUT_DIR`, unless they are too much.
@@ -108,6 +107,7 @@ impl<'a> ContainerDriver<'a> {
 
 impl Listener for ContainerDriver<'_> {
     async fn event(&mut self, event: &Value) {
+        self.lease.recorded().await;
         self.reply.hear(event).await;
     }
 
@@ -133,27 +133,10 @@ impl Driver for ContainerDriver<'_> {
         if open.iter().any(|call| self.reply.is_clients(&call.name)) {
             return Ok(None);
         }
-        let listings: Vec<_> = mounted(&self.lease.plan.skills)
-            .iter()
-            .map(|skill| Listing::of(code_execution::SKILLS_FOLDER, skill))
-            .collect();
-        let touches = self.lease.container.workbench().watch().observe(call, &listings);
-        let version = |skill| {
-            listings
-                .iter()
-                .zip(&self.lease.plan.skills)
-                .find(|(listing, _)| *listing == skill)
-                .map(|(_, version)| version)
-        };
-        self.record_uses(
-            touches
-                .into_iter()
-                .filter_map(|(touch, skill)| Some((use_of(touch), version(skill)?)))
-                .collect(),
-        )
-        .await?;
+        let container = self.lease.container().await;
+        self.record_uses(call, container.workbench()).await?;
         self.has_executed |= code_execution::handles(&call.name);
-        let Executed { mut outcome, outputs } = self.lease.container.execute(call).await;
+        let Executed { mut outcome, outputs } = container.execute(call).await;
         let mut files = Vec::new();
         if let Some(outputs) = outputs.filter(|_| matches!(outcome, Outcome::Ran(_))) {
             match self.collect(outputs).await? {

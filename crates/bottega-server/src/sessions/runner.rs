@@ -17,6 +17,7 @@ use super::kind;
 use super::prompt::Briefing;
 use super::reply::{Previewed, mend_calls};
 use super::seat::{Halt, Seat};
+use super::start::{Prompt, Start};
 use super::thread::{Call, Need, Thread};
 use super::workplace::Workplace;
 use crate::Error;
@@ -41,6 +42,7 @@ pub(super) struct Runner {
     /// The request without its conversation.
     blank: Request,
     previewed: Previewed,
+    start: Start,
     is_retrying: bool,
     left: Left,
 }
@@ -58,6 +60,8 @@ impl Runner {
         let mut runner = Self {
             thread_id: seat.read(|thread| thread.id.clone()).await?,
             blank: briefing.request(&model, &server.machine),
+            start: Start::new(&seat),
+
             seat,
             workplace,
             briefing,
@@ -72,7 +76,7 @@ impl Runner {
 
     async fn run(&mut self) -> Result<(), Halt> {
         let (model, cancel, limits) =
-            (self.model.clone(), self.seat.cancel.clone(), self.seat.live.server.limits.turn());
+            (self.model.clone(), self.start.abandoned.clone(), self.seat.live.server.limits.turn());
         let beyond = |setting| {
             Err(Halt::Limit(
                 "tool_use_limit_reached_error",
@@ -89,7 +93,9 @@ impl Runner {
             };
             let mut request = Request { conversation, ..self.blank.clone() };
             let turn = Turn { model: &model, limits, cancel: &cancel };
-            match Box::pin(turn.run(&mut request, self)).await {
+            let stop = Box::pin(turn.run(&mut request, self)).await;
+            self.start.finish().await?;
+            match stop {
                 Err(Halt::Failed(Error::Model(error))) if error.is_context_overflow() => {
                     self.compact_after_refusal(&error).await?;
                 }
@@ -101,7 +107,7 @@ impl Runner {
     }
 
     /// The first request of a thread offers its catalog, and the first of a turn the matches for its message.
-    async fn start_request(&mut self) -> Result<(), Halt> {
+    async fn start_request(&mut self) -> Result<Prompt, Halt> {
         let id = new_event_id();
         (self.previewed, self.is_retrying) = (Previewed::of_request(id.clone()), false);
         let (offers, catalog) = (&self.briefing.offers, &self.briefing.offers.catalog);
@@ -122,13 +128,8 @@ impl Runner {
         } else {
             offers.uses(Use::Offered, matches)
         };
-        let starting = self.seat.change(|batch, thread| {
-            batch.change.uses = uses;
-            for draft in offer.into_iter().chain([Draft::new(kind::REQUEST_START).id(id)]) {
-                batch.emit(thread, draft);
-            }
-        });
-        starting.await
+        let drafts = offer.into_iter().chain([Draft::new(kind::REQUEST_START).id(id)]).collect();
+        self.start.begin(&self.seat, drafts, uses).await
     }
 
     async fn execute(&self, call: Call) -> Result<ToolResult, Halt> {
@@ -205,10 +206,15 @@ impl Listener for Runner {
         if self.is_retrying {
             let _ = self.start_request().await;
         }
-        self.previewed.hear(event, &self.thread_id, &self.seat.live);
+        if self.start.is_stored().await {
+            self.previewed.hear(event, &self.thread_id, &self.seat.live);
+        }
     }
 
     async fn may_retry(&mut self, error: &ModelError, _: Duration) -> bool {
+        if !self.start.is_stored().await {
+            return false;
+        }
         self.is_retrying = true;
         let error = Draft::error(describe_model_error(error), "retrying");
         let noted = self.seat.change(|batch, thread| {
@@ -226,12 +232,8 @@ impl Driver for Runner {
     async fn prepare(&mut self, request: &mut Request) -> Result<(), Halt> {
         self.seat.unless_draining()?;
         self.compact_if_due().await?;
-        self.start_request().await?;
-        let instructions;
-        (request.conversation, instructions) = self
-            .seat
-            .read(|thread| (thread.conversation.clone(), thread.instructions.join("\n\n")))
-            .await?;
+        let Prompt { conversation, instructions } = self.start_request().await?;
+        request.conversation = conversation;
         if !instructions.is_empty() {
             request.parameters.clone_from(&self.blank.parameters);
             request.add_system(&instructions);
@@ -240,6 +242,7 @@ impl Driver for Runner {
     }
 
     async fn record(&mut self, response: &mut Response) -> Result<(), Halt> {
+        self.start.finish().await?;
         mend_calls(response);
         let is_last = !response.content().iter().any(|block| block["type"] == "tool_use");
         if is_last {
