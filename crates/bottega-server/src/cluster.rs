@@ -21,7 +21,8 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use notices::{Notice, Notices, Preview};
 
-use crate::error::{blocking, invalid, stored};
+use crate::blocking::blocking;
+use crate::error::{invalid, stored};
 use crate::home::lock_homes;
 use crate::secrets::Secrets;
 use crate::{Error, Server};

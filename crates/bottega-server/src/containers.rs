@@ -14,8 +14,8 @@ use tokio::sync::SetOnce;
 
 pub(crate) use turns::Containers;
 
+use crate::blocking::blocking;
 use crate::cluster::Term;
-use crate::error::blocking;
 use crate::home::{Home, lasting_path, remove_sandbox_folder};
 use crate::skills::SkillReference;
 use crate::{Error, Server, free_name};

@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 
 pub use moving::{checkpoint_homes, copy_homes, lock_homes, unpack_checkpoints};
 
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::{Error, Server};
 use checkpoint::{Checkpoint, Saving};
 

@@ -5,6 +5,7 @@
 
 mod agents;
 mod api;
+mod blocking;
 mod capacity;
 mod catalog;
 mod cluster;

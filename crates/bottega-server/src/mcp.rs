@@ -51,6 +51,7 @@ pub trait Library: Send + Sync + 'static {
         name: &str,
         count: usize,
     ) -> impl Future<Output = Result<Vec<Shelved>, Error>> + Send;
+    /// Fails with [`Error::Invalid`] if the skill has gone since it was listed.
     fn open(&self, key: &str) -> impl Future<Output = Result<Arc<Bundle>, Error>> + Send;
     /// The best matches.
     fn search(
@@ -80,7 +81,11 @@ impl From<Error> for ErrorData {
             Error::Invalid(message) => Self::invalid_params(message, None),
             error => {
                 tracing::error!("{error}");
-                Self::internal_error("the server failed; its log gives the cause", None)
+                let unknown = || "the server failed; its log gives the cause".to_owned();
+                Self::internal_error(
+                    error.outage().as_ref().map_or_else(unknown, ToString::to_string),
+                    None,
+                )
             }
         }
     }
@@ -202,11 +207,14 @@ impl<L: Library> ServerHandler for Mcp<L> {
         let ((page, next), mut result) =
             (self.page(request).await?, ListSkillsResult::with_all_items(Vec::new()));
         for (root, skill) in page {
+            let bundle = match self.library.open(&skill.key).await {
+                Err(Error::Invalid(_)) => continue,
+                bundle => bundle?,
+            };
             // A name that the specification forbids would spoil the whole page. The tools still serve it.
-            result.skills.extend(
-                Some(entries::skill(&root, &*self.library.open(&skill.key).await?))
-                    .filter(|skill| skill.validate().is_ok()),
-            );
+            let skill =
+                Some(entries::skill(&root, &bundle)).filter(|skill| skill.validate().is_ok());
+            result.skills.extend(skill);
         }
         result.next_cursor = next;
         Ok(result)

@@ -11,7 +11,8 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{blocking, blocking_if_large, invalid};
+use crate::blocking::{blocking, blocking_if_large};
+use crate::error::invalid;
 use crate::gate::objection;
 use crate::{Error, Server};
 

@@ -15,7 +15,8 @@ use utoipa_axum::routes;
 use super::extract::{Caller, Object, Path, Query};
 use super::{App, Routes};
 use crate::Error;
-use crate::error::{blocking, invalid};
+use crate::blocking::blocking;
+use crate::error::invalid;
 use crate::fields::Fields;
 
 const MAX_VERSIONS: usize = 100;

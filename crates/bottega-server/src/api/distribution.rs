@@ -17,7 +17,7 @@ use utoipa_axum::routes;
 use super::extract::{Caller, Path};
 use super::files::attachment;
 use super::{App, Routes};
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::mcp::{Mcp, Stored};
 use crate::{Error, Server};
 

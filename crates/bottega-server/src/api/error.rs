@@ -142,8 +142,8 @@ impl Error {
     }
 
     /// Logs a failure that is not the client's.
-    pub(super) fn body(&self) -> ErrorBody {
-        let (request_id, status, message) = (request_id(), self.status(), self.message());
+    pub(super) fn body(&self, request_id: Option<String>) -> ErrorBody {
+        let (status, message) = (self.status(), self.message());
         if status >= 500 && !matches!(self, Self::Overloaded(_) | Self::NotReady(_)) {
             tracing::error!(request.id = request_id, "{self}");
         }
@@ -168,7 +168,7 @@ impl Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status()).unwrap_or(StatusCode::BAD_GATEWAY);
-        let mut response = (status, Json(self.body())).into_response();
+        let mut response = (status, Json(self.body(request_id()))).into_response();
         // Clients try again after any 409 or 5xx unless they are told not to.
         let is_final = match &self {
             Self::Model(error) => !error.is_transient(),

@@ -9,6 +9,7 @@ use bottega_agent::conversation::text_of;
 use futures_util::{Stream, StreamExt};
 use serde_json::{Value, json};
 
+use super::error::request_id;
 use crate::Error;
 
 /// Well within the patience of clients and of the proxies between.
@@ -23,8 +24,11 @@ pub(super) fn respond(
             .event(text_of(&event["type"]).replace(['\r', '\n'], ""))
             .data(event.to_string())
     };
+    // The stream outlives the handler, and with that its knowledge of the request.
+    let request_id = request_id();
     let frames = events.map(move |event| {
-        Ok::<_, Infallible>(frame(&event.unwrap_or_else(|error| json!(error.body()))))
+        let event = event.unwrap_or_else(|error| json!(error.body(request_id.clone())));
+        Ok::<_, Infallible>(frame(&event))
     });
     let ping = KeepAlive::new().interval(KEEP_ALIVE).event(frame(&json!({"type": "ping"})));
     // The header keeps nginx from holding events back.

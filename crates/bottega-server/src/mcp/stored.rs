@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use bottega_skill::Bundle;
-use bottega_store::{Actor, CatalogEntry, SkillUse, Use, VersionChoice};
+use bottega_store::{Actor, CatalogEntry, Error as StoreError, SkillUse, Use, VersionChoice};
 use serde_json::json;
 
 use super::{Library, Shelved};
+use crate::error::invalid;
 use crate::{Error, Server};
 
 pub(crate) struct Stored {
@@ -49,15 +50,17 @@ impl Library for Stored {
 
     async fn open(&self, key: &str) -> Result<Arc<Bundle>, Error> {
         let (skill_id, version) = parts(key);
-        self.server
-            .bundle_of(
-                &self
-                    .server
-                    .store
-                    .version_get(&self.actor, skill_id, &VersionChoice::Id(version.into()))
-                    .await?,
-            )
-            .await
+        let opening = async {
+            let choice = VersionChoice::Id(version.into());
+            let version = self.server.store.version_get(&self.actor, skill_id, &choice).await?;
+            self.server.bundle_of(&version).await
+        };
+        match opening.await {
+            Err(Error::Store(StoreError::NotFound { .. } | StoreError::DeletedMeanwhile)) => {
+                invalid("this skill has just been deleted")
+            }
+            opened => opened,
+        }
     }
 
     async fn search(&self, query: &str, limit: usize) -> Result<Vec<Shelved>, Error> {

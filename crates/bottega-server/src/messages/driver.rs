@@ -13,8 +13,8 @@ use bottega_store::{Actor, SkillUse, SkillVersion};
 use serde_json::{Value, json};
 
 use super::Reply;
+use crate::blocking::blocking;
 use crate::containers::{Lease, Plan};
-use crate::error::blocking;
 use crate::files::MAX_FILE_BYTES;
 use crate::skills::{SkillReference, mounted, use_of};
 use crate::{Error, Server};

@@ -11,7 +11,7 @@ use bottega_skill::{Bundle, Digest, FolderRules, MANIFEST_FILE, Policy};
 use bottega_store::Actor;
 use serde::{Deserialize, Serialize};
 
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::gate::objection;
 use crate::{Error, Server};
 

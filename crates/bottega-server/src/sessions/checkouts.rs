@@ -11,7 +11,7 @@ use super::live::{Live, to_the_end};
 use super::resources::{Resource, Source};
 use super::state::{PRIMARY, State};
 use crate::Error;
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::home::{Home, remove_sandbox_folder};
 use crate::repositories::{CloneFailure, Cloning, Shelf};
 

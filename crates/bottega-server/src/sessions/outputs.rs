@@ -14,7 +14,7 @@ use super::live::Live;
 use super::state::PRIMARY;
 use super::workplace::OUTPUTS;
 use crate::Error;
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::home::Home;
 
 /// The new or changed files that are kept at the end of one turn.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Error;
 use crate::api::extract::Object;
-use crate::error::blocking;
+use crate::blocking::blocking;
 use crate::fields::Fields;
 
 /// A longer text is shown as it is.

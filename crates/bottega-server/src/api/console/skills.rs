@@ -18,7 +18,8 @@ use super::{Routes, markdown, remarks};
 use crate::api::extract::{Caller, Path, Query};
 use crate::api::skills::upload::{MAX_UPLOAD_BYTES, SkillUpload};
 use crate::api::{App, catalog};
-use crate::error::{blocking, invalid};
+use crate::blocking::blocking;
+use crate::error::invalid;
 use crate::gate::objection;
 use crate::{Error, Server};
 
