@@ -13,8 +13,10 @@
 mod batch;
 mod checkouts;
 mod compaction;
+mod creation;
 mod delegation;
 mod disclosure;
+mod following;
 mod hearing;
 mod holding;
 mod input;

@@ -12,7 +12,9 @@ use crate::Error;
 use crate::agents::{Persona, Roster};
 use crate::environments::Config;
 use crate::error::{parse, stored};
-use crate::fields::Metadata;
+use crate::fields::{Fields, Metadata};
+
+const MAX_TITLE_CHARACTERS: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Setup {
@@ -44,6 +46,12 @@ impl Member {
 }
 
 impl Setup {
+    /// Reads `title` and `metadata`.
+    pub(super) fn update_labels(&mut self, fields: &mut Fields) -> Result<(), Error> {
+        fields.update_text("title", &mut self.title, MAX_TITLE_CHARACTERS)?;
+        fields.update_metadata(&mut self.metadata)
+    }
+
     /// The agent at this place in the roster, or without one the session's own.
     pub(super) fn member(&self, place: Option<usize>) -> &Arc<Member> {
         place.and_then(|place| self.members.get(place)).unwrap_or(&self.agent)
