@@ -94,10 +94,10 @@ pub fn bodies(
 /// How to use skills, for a model that reads files with the tool called `reader`.
 pub fn about_skills(reader: &str) -> String {
     format!(
-        "A skill is a folder of instructions, scripts and resources for one kind of task. When a task matches a \
-         skill's description, first read its {MANIFEST_FILE} with {reader}, then follow it. Paths in a skill are \
-         relative to its folder. Read a skill's other files only when you need them, and run its scripts without \
-         reading their source."
+        "A skill is a folder of instructions, scripts and resources for one kind of task. When a \
+         task matches a skill's description, first read its {MANIFEST_FILE} with {reader}, then \
+         follow it. Paths in a skill are relative to its folder. Read a skill's other files only \
+         when you need them, and run its scripts without reading their source."
     )
 }
 
@@ -105,8 +105,8 @@ pub fn about_python(machine: &Machine) -> String {
     if machine.python.is_ready() {
         format!("Python has these packages: {}.", PythonRuntime::packages().join(", "))
     } else {
-        "The Python runtime is not built yet, so count on Python's standard library only. If a task needs more, tell \
-         the user that `bottega doctor --fix` builds it."
+        "The Python runtime is not built yet, so count on Python's standard library only. If a \
+         task needs more, tell the user that `bottega doctor --fix` builds it."
             .to_owned()
     }
 }

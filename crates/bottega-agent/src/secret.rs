@@ -2,7 +2,8 @@ use std::fmt;
 
 use serde::Deserialize;
 
-/// A key or token. It has no `Display` or `Serialize`, so it reaches no log or response by accident.
+/// A key or token. It has no `Display` or `Serialize`, so it reaches no log or response by
+/// accident.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
 #[serde(from = "String")]
 pub struct Secret(String);

@@ -131,7 +131,8 @@ impl SkillCache {
         self.unpacked.forget(|_, unused| unused >= idle);
     }
 
-    /// Drops every copy of these skills that no sandbox has mounted. It deletes files, so it may block.
+    /// Drops every copy of these skills that no sandbox has mounted. It deletes files, so it may
+    /// block.
     pub fn forget(&self, digests: &[Digest]) {
         self.sets.forget(|members, _| members.iter().any(|(_, digest)| digests.contains(digest)));
         self.unpacked.forget(|digest, _| digests.contains(digest));

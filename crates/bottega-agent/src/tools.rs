@@ -67,7 +67,10 @@ pub fn definition(name: &str, description: &str, properties: &Value, required: &
 
 fn view_range_schema() -> Value {
     json!({
-        "type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2,
+        "type": "array",
+        "items": {"type": "integer"},
+        "minItems": 2,
+        "maxItems": 2,
         "description": "First and last line to show, counted from 1. A last line of -1 means the end.",
     })
 }

@@ -115,7 +115,8 @@ impl Server {
         {
             self.resolve_skills(actor, &definition.persona.skills).await?;
             return invalid(format!(
-                "{error}: it is personal, and an agent is shared. Move it to the workspace, or name it in a session's overrides"
+                "{error}: it is personal, and an agent is shared. Move it to the workspace, or \
+                 name it in a session's overrides"
             ));
         }
         Ok(definition)

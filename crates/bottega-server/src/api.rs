@@ -42,8 +42,8 @@ const MAX_JSON_BYTES: usize = 32 << 20;
 #[openapi(
     info(
         title = "Bottega",
-        description = "Anthropic's Skills, Files, Messages and Managed Agents APIs, self-hosted. Every failure is an \
-                       `Error` with a status of 400 or more."
+        description = "Anthropic's Skills, Files, Messages and Managed Agents APIs, self-hosted. Every \
+             failure is an `Error` with a status of 400 or more."
     ),
     security(("api_key" = []), ("bearer" = [])),
     components(schemas(error::ErrorBody))

@@ -1,4 +1,5 @@
-//! How many turns a node runs at once. More wait in line, and when the line is full they are refused.
+//! How many turns a node runs at once. More wait in line, and when the line is full they are
+//! refused.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;

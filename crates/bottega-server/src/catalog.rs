@@ -1,7 +1,7 @@
 //! The skills that someone can use, each at its latest version.
 //!
-//! Each workspace's are kept in memory. Every use checks a counter in the store, and reads again the
-//! skills that any node has changed since.
+//! Each workspace's are kept in memory. Every use checks a counter in the store, and reads again
+//! the skills that any node has changed since.
 
 mod search;
 mod stock;

@@ -1,8 +1,8 @@
 //! This node among the others that share its database. On SQLite it is the only one.
 //!
-//! A node works under a lease, and one stretch of that is a [`Term`]. When it cannot renew the lease
-//! in time, it ends its sandboxes and forgets its sessions before any other node may take them over.
-//! It then joins again as a new node. A restore ends every term in the same way.
+//! A node works under a lease, and one stretch of that is a [`Term`]. When it cannot renew the
+//! lease in time, it ends its sandboxes and forgets its sessions before any other node may take
+//! them over. It then joins again as a new node. A restore ends every term in the same way.
 
 mod notices;
 
@@ -27,7 +27,8 @@ use crate::home::lock_homes;
 use crate::secrets::Secrets;
 use crate::{Error, Server};
 
-/// Short enough that a session goes on within 15 seconds even if the node that takes it over dies too.
+/// Short enough that a session goes on within 15 seconds even if the node that takes it over dies
+/// too.
 const LEASE: Duration = Duration::from_secs(6);
 /// A node trusts a renewal for less long than the database does, which leaves it time to stop.
 const TRUSTED: Duration = Duration::from_secs(5);
@@ -71,7 +72,8 @@ impl Term {
         lock_file: &File,
         predecessor: &str,
     ) -> Result<Arc<Self>, Error> {
-        let (proof, began) = (secrets.seal(&Secret::from(String::new()), PROOF)?, Instant::now());
+        let proof = secrets.seal(&Secret::from(String::new()), PROOF)?;
+        let began = Instant::now();
         let (node, others) = store.node_join(LEASE, &json!(proof).to_string(), predecessor).await?;
         let has_own_key = |proof: &String| {
             stored(proof).is_ok_and(|proof| secrets.unseal(&proof, PROOF).is_some())
@@ -79,7 +81,8 @@ impl Term {
         let objection = if !others.is_empty() && !store.has_bucket() {
             "another node is using this database, and several need BOTTEGA_BLOB_URL to share files"
         } else if !others.iter().all(has_own_key) {
-            "another node is using this database with another secret key; give each the same BOTTEGA_SECRET_KEY"
+            "another node is using this database with another secret key; give each the same \
+             BOTTEGA_SECRET_KEY"
         } else {
             lock_file.write_all_at(node.id().as_bytes(), 0)?;
             tracing::info!(node.id = node.id(), "joined");

@@ -35,9 +35,11 @@ pub struct Limits {
     pub turn_steps: u32,
     /// Tokens in one turn, not counting those read from the provider's cache.
     pub turn_tokens: u64,
-    /// The size at which a session's conversation is compacted, if the model has not refused it yet.
+    /// The size at which a session's conversation is compacted, if the model has not refused it
+    /// yet.
     pub context_tokens: u64,
-    /// What a catalog of skills may cost. Without it, one that was attached or mounted has no bound.
+    /// What a catalog of skills may cost. Without it, one that was attached or mounted has no
+    /// bound.
     pub catalog_characters: Option<usize>,
     /// Model requests in one Messages request, after which it stops with `pause_turn`.
     pub message_steps: u32,
@@ -90,7 +92,8 @@ impl Limits {
     }
 }
 
-/// The `[retention]` table of `bottega.toml`. Without a lifetime, a thing stays until it is deleted.
+/// The `[retention]` table of `bottega.toml`. Without a lifetime, a thing stays until it is
+/// deleted.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {

@@ -102,14 +102,15 @@ impl Server {
             Some(references) => self.resolve_skills(actor, references).await?,
             None => self.surviving_skills(actor, &record.contents).await?,
         };
-        // The order decides which of two skills keeps a shared name, so it must not be the client's.
+        // The order decides which of two skills keeps a shared name, so it must not be the
+        // client's.
         skills.sort_by(|left, right| left.id.cmp(&right.id));
         skills.dedup_by(|left, right| left.id == right.id);
         record.contents.skills =
             skills.iter().map(|version| (version.skill_id.clone(), version.id.clone())).collect();
 
-        let (mut new_uploads, workspace) =
-            (Vec::new(), home.map(|home| home.path().join("workspace")));
+        let mut new_uploads = Vec::new();
+        let workspace = home.map(|home| home.path().join("workspace"));
         let uploads = &mut record.contents.uploads;
         for id in &wanted.uploads {
             if !uploads.contains_key(id) {

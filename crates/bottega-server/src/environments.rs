@@ -89,8 +89,10 @@ impl Config {
             packages.finish()?;
         }
         self.packages.validate().or_else(|error| fields.fault("packages", error))?;
-        let bars_packages = matches!(&self.networking, Some(Networking::Limited(limited)) if !limited.allow_package_managers);
-        if bars_packages && !self.packages.is_empty() {
+        if let Some(Networking::Limited(limited)) = &self.networking
+            && !limited.allow_package_managers
+            && !self.packages.is_empty()
+        {
             return fields.fault(
                 "packages",
                 "limited networking needs `allow_package_managers: true` to install them",

@@ -74,7 +74,8 @@ impl Server {
         }
     }
 
-    /// Scans what was stored under earlier rules. It comes before serving, since no scan is no pass.
+    /// Scans what was stored under earlier rules. It comes before serving, since no scan is no
+    /// pass.
     pub(crate) async fn rescan(&self) -> Result<(), Error> {
         for blob in self.store.scan_list_due(&rules()).await? {
             let zip = self.store.blob_bytes(&blob).await?;

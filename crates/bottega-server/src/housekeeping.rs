@@ -15,7 +15,8 @@ const HOUR: Duration = Duration::from_hours(1);
 impl Server {
     /// Each chore has its own pace, so that a long one holds up no other.
     pub(crate) async fn keep_house(self: &Arc<Self>) {
-        let (idle, retention) = (Duration::from_secs(self.limits.idle_seconds), self.retention);
+        let idle = Duration::from_secs(self.limits.idle_seconds);
+        let retention = self.retention;
         let shortest = [retention.file_seconds, retention.session_seconds, retention.audit_seconds]
             .into_iter()
             .flatten()

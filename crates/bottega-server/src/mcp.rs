@@ -24,7 +24,8 @@ use crate::Error;
 const READ_TOOL: &str = "read_skill";
 const PAGE: usize = 100;
 const SEARCH_RESULTS: usize = 10;
-/// Names fill half a budget, so one skill for so many characters is all that a catalog has room for.
+/// Names fill half a budget, so one skill for so many characters is all that a catalog has room
+/// for.
 const CHARACTERS_PER_SKILL: usize = 16;
 
 type Context = RequestContext<RoleServer>;
@@ -40,7 +41,8 @@ pub struct Shelved {
 
 /// Where the skills come from: a server's store, or local folders.
 pub trait Library: Send + Sync + 'static {
-    /// The first `limit` skills, and how many there are. The first of a name is the one that the name alone means.
+    /// The first `limit` skills, and how many there are. The first of a name is the one that the
+    /// name alone means.
     fn skills(
         &self,
         limit: usize,
@@ -194,9 +196,14 @@ fn tool(name: &'static str, description: String, properties: &Value, required: &
 
 impl<L: Library> ServerHandler for Mcp<L> {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().enable_skills().build())
-            .with_server_info(Implementation::new("bottega", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("Serves skills. When a task matches one's description, read it with {READ_TOOL} and follow it."))
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_resources().enable_tools().enable_skills().build(),
+        )
+        .with_server_info(Implementation::new("bottega", env!("CARGO_PKG_VERSION")))
+        .with_instructions(format!(
+            "Serves skills. When a task matches one's description, read it with {READ_TOOL} \
+             and follow it."
+        ))
     }
 
     async fn list_skills(
@@ -204,14 +211,15 @@ impl<L: Library> ServerHandler for Mcp<L> {
         request: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        let ((page, next), mut result) =
-            (self.page(request).await?, ListSkillsResult::with_all_items(Vec::new()));
+        let (page, next) = self.page(request).await?;
+        let mut result = ListSkillsResult::with_all_items(Vec::new());
         for (root, skill) in page {
             let bundle = match self.library.open(&skill.key).await {
                 Err(Error::Invalid(_)) => continue,
                 bundle => bundle?,
             };
-            // A name that the specification forbids would spoil the whole page. The tools still serve it.
+            // A name that the specification forbids would spoil the whole page. The tools still
+            // serve it.
             let skill =
                 Some(entries::skill(&root, &bundle)).filter(|skill| skill.validate().is_ok());
             result.skills.extend(skill);
@@ -273,7 +281,8 @@ impl<L: Library> ServerHandler for Mcp<L> {
         let listings = entries::address(first).iter().map(listing).collect();
         let catalog = Catalog::new(listings, Some(self.budget), |_| String::new()).out_of(total);
         let read = format!(
-            "Gives a skill's instructions, or another of its files. Read a skill when a task matches it.\n\n{}",
+            "Gives a skill's instructions, or another of its files. Read a skill when a task \
+             matches it.\n\n{}",
             catalog.prefix()
         );
         let path =

@@ -1,4 +1,5 @@
-//! The Messages API: a request goes straight to the model, or through the agent loop and a container.
+//! The Messages API: a request goes straight to the model, or through the agent loop and a
+//! container.
 
 mod driver;
 mod replay;
@@ -42,7 +43,8 @@ impl Server {
         let MessagesRequest { model, mut request, messages, execution, .. } = asked;
         let Some(execution) = execution else {
             request.conversation = messages.into();
-            let (model, stream) = (self.models.resolve(&model).await?, events.is_some());
+            let model = self.models.resolve(&model).await?;
+            let stream = events.is_some();
             return Ok(model
                 .respond(&request, stream, &mut Relay { events, started: false })
                 .await?
@@ -64,7 +66,8 @@ impl Server {
         let limits = TurnLimits { steps: self.limits.message_steps.max(1), ..self.limits.turn() };
         let turn = Turn { model: &model, limits, cancel: &CancellationToken::new() };
         let working = async {
-            // A turn that fails at once has still shown the model its skills, so the record goes on.
+            // A turn that fails at once has still shown the model its skills, so the record goes
+            // on.
             let running = turn.run(&mut request, &mut driver).map(Ok);
             let (stop, ()) = tokio::try_join!(running, self.furnish_container(actor, &lease))?;
             stop

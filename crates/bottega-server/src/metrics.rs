@@ -43,8 +43,9 @@ impl Metrics {
 
 impl Server {
     pub(crate) fn render_metrics(&self) -> String {
-        let (metrics, census, mut all) =
-            (&self.metrics, self.sessions.census(), Registry::default());
+        let metrics = &self.metrics;
+        let census = self.sessions.census();
+        let mut all = Registry::default();
         let own = all.sub_registry_with_prefix("bottega");
         let help = "Time until the response began";
         own.register("http_request_duration_seconds", help, metrics.requests.clone());

@@ -50,7 +50,13 @@ impl GitHosts {
             return Ok(url.to_owned());
         }
         // The URL is not repeated, since people put tokens in them.
-        fields.fault("url", format_args!("expected {GITHUB}/OWNER/REPOSITORY, or a host in `git_hosts` of the server's bottega.toml"))
+        fields.fault(
+            "url",
+            format_args!(
+                "expected {GITHUB}/OWNER/REPOSITORY, or a host in `git_hosts` of the server's \
+                 bottega.toml"
+            ),
+        )
     }
 
     /// The address that `url` is really fetched from.

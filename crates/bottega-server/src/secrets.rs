@@ -29,8 +29,8 @@ impl Secrets {
 
     /// Encrypts `secret` so that it opens only for the same `purpose`.
     pub(crate) fn seal(&self, secret: &Secret, purpose: &str) -> io::Result<Sealed> {
-        let (nonce, mut bytes) =
-            (rand::random::<[u8; NONCE_LEN]>(), secret.expose().as_bytes().to_vec());
+        let nonce = rand::random::<[u8; NONCE_LEN]>();
+        let mut bytes = secret.expose().as_bytes().to_vec();
         let sealed = self.0.seal_in_place_append_tag(
             Nonce::assume_unique_for_key(nonce),
             Aad::from(purpose),
@@ -69,7 +69,8 @@ mod tests {
 
     #[test]
     fn a_token_opens_only_with_its_key_and_for_its_purpose() -> io::Result<()> {
-        let (folder, token) = (tempfile::tempdir()?, Secret::from("ghp_token".to_owned()));
+        let folder = tempfile::tempdir()?;
+        let token = Secret::from("ghp_token".to_owned());
         let sealed = Secrets::open(None, folder.path())?.seal(&token, "one")?;
 
         let reopened = Secrets::open(None, folder.path())?;

@@ -96,7 +96,6 @@ impl Server {
             sessions: Sessions::default(),
             catalogs: Catalogs::default(),
             rate_limits: RateLimits::default(),
-
             retention,
             review_model,
             network,
@@ -142,10 +141,11 @@ impl Server {
         // A task of its own, so that no chore can make a renewal late.
         let server = self.clone();
         let lease = AbortOnDropHandle::new(tokio::spawn(async move { server.keep_lease().await }));
+        let chores = async { tokio::join!(handing_over, self.succeed_others(), self.keep_house()) };
         let served = tokio::select! {
             served = serving => served,
             () = out_of_time => Ok(()),
-            _ = async { tokio::join!(handing_over, self.succeed_others(), self.keep_house()) } => Ok(()),
+            _ = chores => Ok(()),
         };
         drop(lease);
         self.leave_cluster().await;

@@ -2,13 +2,14 @@
 //!
 //! The log is the session. `state` is what follows from reading it, and `live` holds that in memory
 //! behind one lock. Every change is a `batch` of events, made by a client (`input`) or by the
-//! `runner` that takes a thread through the agent loop. `rules` adds what follows from a batch, such
-//! as going idle. The batch is stored in one transaction, and only then streamed.
+//! `runner` that takes a thread through the agent loop. `rules` adds what follows from a batch,
+//! such as going idle. The batch is stored in one transaction, and only then streamed.
 //!
 //! A *thread* is one agent's conversation. The primary thread is the session's own, and the others
 //! are those to which it has handed work (`delegation`). All share one `workplace`.
 //!
-//! That is on the one node that is `holding` the session. The others keep up by `hearing` of changes.
+//! That is on the one node that is `holding` the session. The others keep up by `hearing` of
+//! changes.
 
 mod batch;
 mod checkouts;

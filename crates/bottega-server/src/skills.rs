@@ -132,7 +132,8 @@ impl Server {
         Ok(history)
     }
 
-    /// Removes the unpacked copies of skills that were deleted. A session that has one keeps its own.
+    /// Removes the unpacked copies of skills that were deleted. A session that has one keeps its
+    /// own.
     pub(crate) async fn forget_skills(self: &Arc<Self>, digests: Vec<Digest>) -> Result<(), Error> {
         let server = self.clone();
         self.cluster.notices.tell(crate::cluster::Notice::SkillsDeleted(digests.clone()));
@@ -182,7 +183,8 @@ impl Server {
     }
 
     pub(crate) async fn bundle_of(&self, version: &SkillVersion) -> Result<Arc<Bundle>, Error> {
-        let (zip, version) = (self.store.blob_bytes(&version.blob).await?, version.clone());
+        let zip = self.store.blob_bytes(&version.blob).await?;
+        let version = version.clone();
         blocking(move || unzip(&zip, &version)).await.map(Arc::new)
     }
 

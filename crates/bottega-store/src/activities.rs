@@ -39,7 +39,8 @@ impl Transaction {
         self.check_fence(actor).await?;
         let now = Time::now();
         self.run(query!(
-            "INSERT INTO activities (id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at)
+            "INSERT INTO activities (id, workspace_id, kind, actor_id, ip_address, user_agent,
+             details, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             id_at("activity", now),
             actor.workspace_id,
@@ -64,7 +65,8 @@ impl Store {
     ) -> Result<Listed<Activity>, Error> {
         actor.require(Role::Admin)?;
         let select = query!(
-            "SELECT id, workspace_id, kind, actor_id, ip_address, user_agent, details, created_at, skill_id, digest FROM activities
+            "SELECT id, workspace_id, kind, actor_id, ip_address, user_agent, details,
+             created_at, skill_id, digest FROM activities
              WHERE workspace_id IN (SELECT id FROM workspaces WHERE organization_id = ?)",
             actor.organization_id,
         );

@@ -25,7 +25,8 @@ impl Store {
         actor.require(Role::Author)?;
         let (id, now) = (new_id("agent"), Time::now());
         let transaction = self.database.begin().await?;
-        let insert = "INSERT INTO agents (id, workspace_id, owner_id, version, created_at) VALUES (?, ?, ?, 1, ?)";
+        let insert = "INSERT INTO agents (id, workspace_id, owner_id, version, created_at)
+             VALUES (?, ?, ?, 1, ?)";
         transaction.run(query!(insert, id, actor.workspace_id, actor.id, now)).await?;
         transaction.insert_agent_version(&id, 1, definition, now).await?;
         transaction.finish_agent(actor, &id, "platform_agent_created").await
@@ -41,7 +42,8 @@ impl Store {
         actor.require(Role::Author)?;
         let transaction = self.database.begin().await?;
         let update = "UPDATE agents SET version = version + 1
-                      WHERE id = ? AND workspace_id = ? AND version = ? AND archived_at IS NULL RETURNING id";
+             WHERE id = ? AND workspace_id = ? AND version = ? AND archived_at IS NULL
+             RETURNING id";
         if !transaction.exists(query!(update, base.id, actor.workspace_id, base.version)).await? {
             return Err(Error::Conflict(format!(
                 "agent `{}` was changed meanwhile; get it and try again",
@@ -108,7 +110,8 @@ impl Transaction {
         id: &str,
     ) -> Result<bool, Error> {
         let update = format!(
-            "UPDATE {table} SET archived_at = ? WHERE id = ? AND workspace_id = ? AND archived_at IS NULL RETURNING id"
+            "UPDATE {table} SET archived_at = ?
+             WHERE id = ? AND workspace_id = ? AND archived_at IS NULL RETURNING id"
         );
         self.exists(query!(update, Time::now(), id, actor.workspace_id)).await
     }
@@ -120,7 +123,8 @@ impl Transaction {
         definition: &Value,
         time: Time,
     ) -> Result<(), Error> {
-        let insert = "INSERT INTO agent_versions (id, agent_id, version, created_at, definition) VALUES (?, ?, ?, ?, ?)";
+        let insert = "INSERT INTO agent_versions (id, agent_id, version, created_at, definition)
+             VALUES (?, ?, ?, ?, ?)";
         self.run(query!(insert, id_at("agver", time), id, version, time, definition)).await
     }
 

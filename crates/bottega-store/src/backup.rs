@@ -63,7 +63,8 @@ impl Store {
         for _ in 0..ATTEMPTS {
             let snapshot = self.database.snapshot().await?;
             let blobs = snapshot.all(query!("SELECT id FROM blobs"), Row::take::<BlobId>).await?;
-            // A blob that is deleted meanwhile spoils the snapshot. The next needs only what is new.
+            // A blob that is deleted meanwhile spoils the snapshot. The next needs only what is
+            // new.
             if self.copy_blobs(&blobs, &folder.join("blobs")).await? {
                 for (table, key) in TABLES {
                     dump(&snapshot, table, key, &folder.join(format!("rows/{table}.jsonl")))
@@ -114,8 +115,9 @@ impl Store {
 }
 
 async fn dump(snapshot: &Transaction, table: &str, key: &[&str], path: &Path) -> Result<(), Error> {
-    let (mut file, columns, mut last) =
-        (BufWriter::new(File::create(path)?), key.join(", "), Vec::new());
+    let mut file = BufWriter::new(File::create(path)?);
+    let columns = key.join(", ");
+    let mut last = Vec::new();
     loop {
         let after = if last.is_empty() {
             String::new()

@@ -74,7 +74,8 @@ impl Blobs {
         }
     }
 
-    /// A failure is left to the sweep: the rows are gone, so the deletion has happened for its caller.
+    /// A failure is left to the sweep: the rows are gone, so the deletion has happened for its
+    /// caller.
     pub(crate) async fn delete(&self, ids: Vec<BlobId>) {
         for id in ids {
             if let Err(error) = self.objects.delete(&id.path()).await {
@@ -182,7 +183,8 @@ impl Store {
         };
         let staged =
             StagedBlob { id, size: bytes.len() as u64, unclaimed: Some(self.blobs.clone()) };
-        // No row names it yet, so it can do without the library's renaming, which costs a second journal commit.
+        // No row names it yet, so it can do without the library's renaming, which costs a second
+        // journal commit.
         let write = move || {
             let mut file = fs::File::create_new(&path)?;
             file.write_all(&bytes)?;
@@ -196,7 +198,8 @@ impl Store {
         self.unless_deleted(id, self.blob_fetch(id).await).await
     }
 
-    /// For a blob that cannot be deleted meanwhile. Nothing is asked for until the future is polled.
+    /// For a blob that cannot be deleted meanwhile. Nothing is asked for until the future is
+    /// polled.
     pub fn blob_fetch(
         &self,
         id: &BlobId,
@@ -228,7 +231,8 @@ impl Store {
         }
     }
 
-    /// In the order of `ids`. Files are read in one go, since the library goes to another thread twice for each.
+    /// In the order of `ids`. Files are read in one go, since the library goes to another thread
+    /// twice for each.
     pub async fn blob_bytes_many(
         &self,
         ids: &[&BlobId],
@@ -258,7 +262,8 @@ impl Transaction {
         self.run(query!(insert, blob.id.0, actor.organization_id, size)).await
     }
 
-    /// Deletes the rows of those of `ids` that nothing holds, and returns them to have their bytes deleted.
+    /// Deletes the rows of those of `ids` that nothing holds, and returns them to have their bytes
+    /// deleted.
     pub(crate) async fn release_blobs(
         &self,
         actor: &Actor,
@@ -296,13 +301,15 @@ impl Transaction {
     }
 
     async fn add_stored_bytes(&self, organization_id: &str, change: i64) -> Result<u64, Error> {
-        let update = "UPDATE organizations SET stored_bytes = stored_bytes + ? WHERE id = ? RETURNING stored_bytes";
+        let update = "UPDATE organizations SET stored_bytes = stored_bytes + ? WHERE id = ?
+             RETURNING stored_bytes";
         Ok(self.optional(query!(update, change, organization_id), Row::take).await?.unwrap_or(0))
     }
 }
 
 impl Store {
-    /// Commits a transaction that has deleted holders of `ids`, and removes what is no longer needed.
+    /// Commits a transaction that has deleted holders of `ids`, and removes what is no longer
+    /// needed.
     pub(crate) async fn commit_releasing(
         &self,
         transaction: Transaction,

@@ -1,4 +1,5 @@
-//! The skills that come with Bottega. They are rows like any other, in a workspace that all can read.
+//! The skills that come with Bottega. They are rows like any other, in a workspace that all can
+//! read.
 
 use bottega_skill::Bundle;
 
@@ -28,14 +29,16 @@ impl Store {
             Ok(_) | Err(Error::NotFound { .. }) => {}
             Err(error) => return Err(error),
         }
-        let (zip, scan) = (self.blob_stage(bundle.to_zip()?.into()).await?, scan());
+        let zip = self.blob_stage(bundle.to_zip()?.into()).await?;
+        let scan = scan();
         let transaction = self.database.begin().await?;
         transaction.exclude_others().await?;
         if !transaction.exists(query!("SELECT id FROM workspaces WHERE id = ?", SHELF)).await? {
             transaction.insert_workspace(&actor.organization_id, SHELF.into(), SHELF).await?;
         }
         // Nodes that start together all get this far.
-        let latest = "SELECT s.id FROM skills s JOIN skill_versions v ON v.id = s.latest_version_id WHERE s.id = ? AND v.digest = ?";
+        let latest = "SELECT s.id FROM skills s JOIN skill_versions v ON v.id = s.latest_version_id
+             WHERE s.id = ? AND v.digest = ?";
         if transaction.exists(query!(latest, id, bundle.digest())).await? {
             return Ok(());
         }

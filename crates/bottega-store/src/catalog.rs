@@ -58,8 +58,8 @@ impl Store {
 
     /// What has changed since `known`, if anything has.
     ///
-    /// It covers all that anybody in the actor's workspace can see, so that one copy serves them all.
-    /// Show an entry only to those for whom [`CatalogEntry::is_seen_by`] holds.
+    /// It covers all that anybody in the actor's workspace can see, so that one copy serves them
+    /// all. Show an entry only to those for whom [`CatalogEntry::is_seen_by`] holds.
     pub async fn catalog_since(
         &self,
         actor: &Actor,
@@ -75,7 +75,8 @@ impl Store {
                     "SELECT skill_id FROM catalog_changes WHERE generation > ? AND generation <= ?";
                 query!(select, known.catalog, generations.catalog)
             };
-            // Joining an empty text keeps SQLite from walking the workspace in place of looking these up.
+            // Joining an empty text keeps SQLite from walking the workspace in place of looking
+            // these up.
             let select = select(actor, "s.workspace_id || ''").then(query!("AND s.id IN ("));
             let entries = self.database.all(select.then(changes()).then(query!(")")), read).await?;
             // Counted last, so that none can have been dropped before the entries were read.
@@ -91,14 +92,16 @@ impl Store {
 
 fn select(actor: &Actor, workspace: &str) -> Query {
     let select = format!(
-        "SELECT {COLUMNS}, s.shelf, c.verdict, c.is_barred FROM skills s JOIN skill_versions v ON v.id = s.latest_version_id
+        "SELECT {COLUMNS}, s.shelf, c.verdict, c.is_barred FROM skills s
+         JOIN skill_versions v ON v.id = s.latest_version_id
          LEFT JOIN scans c ON c.digest = v.digest WHERE ({workspace} IN (?, ?) OR s.shelf = ?)"
     );
     query!(select, actor.workspace_id, SHELF, actor.organization_id)
 }
 
 fn read(row: &mut Row) -> Result<CatalogEntry, Error> {
-    let (version, shelf) = (skill_versions::read(row)?, row.take::<String>()?);
+    let version = skill_versions::read(row)?;
+    let shelf = row.take::<String>()?;
     let verdict = serde_json::from_value(row.take::<Option<String>>()?.into()).unwrap_or_default();
     let is_barred = row.take::<Option<bool>>()? == Some(true);
     Ok(CatalogEntry { version, scope: Scope::of_shelf(&shelf), verdict, is_barred, shelf })
@@ -107,7 +110,8 @@ fn read(row: &mut Row) -> Result<CatalogEntry, Error> {
 impl Transaction {
     /// Notes that any skill may have changed, and gives the new generation.
     pub(crate) async fn touch_catalog(&self) -> Result<i64, Error> {
-        let raise = "UPDATE organizations SET catalog_generation = catalog_generation + 1 RETURNING catalog_generation";
+        let raise = "UPDATE organizations SET catalog_generation = catalog_generation + 1
+             RETURNING catalog_generation";
         Ok(self.optional(query!(raise), Row::take).await?.unwrap_or_default())
     }
 

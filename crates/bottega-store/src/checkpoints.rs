@@ -34,7 +34,8 @@ impl Store {
         kept: usize,
         layer: Option<StagedBlob>,
     ) -> Result<(), Error> {
-        let (transaction, place) = (self.database.begin().await?, kept as u64);
+        let transaction = self.database.begin().await?;
+        let place = kept as u64;
         if let Some(node) = node {
             self.require_hold(&transaction, node, subject_id).await?;
         }
@@ -52,7 +53,8 @@ impl Store {
 }
 
 impl Transaction {
-    /// Drops a subject's hold, which fences its holder off, and its checkpoint. Returns the blobs to release.
+    /// Drops a subject's hold, which fences its holder off, and its checkpoint. Returns the blobs
+    /// to release.
     pub(crate) async fn forget_subject(&self, id: &str) -> Result<Vec<BlobId>, Error> {
         self.run(query!("DELETE FROM holds WHERE id = ?", id)).await?;
         self.drop_layers(id, 0).await

@@ -59,7 +59,8 @@ impl Store {
         let claim = if purpose == Purpose::SignIn {
             "DELETE FROM api_keys WHERE id = ? RETURNING CAST(NULL AS BIGINT)"
         } else {
-            "UPDATE api_keys SET name = name WHERE id = ? AND revoked_at IS NULL RETURNING expires_at"
+            "UPDATE api_keys SET name = name WHERE id = ? AND revoked_at IS NULL
+             RETURNING expires_at"
         };
         let claimed = transaction.optional(query!(claim, bearer.key_id), Row::take::<Option<Time>>);
         let Some(key_end) = claimed.await? else { return Ok(None) };
@@ -67,10 +68,12 @@ impl Store {
             "DELETE FROM api_keys WHERE purpose IN ('console', 'sign_in') AND expires_at < ?";
         transaction.run(query!(sweep, Time::now())).await?;
 
-        let (cookie, end) = (generate_token(), Time::now().plus(Self::CONSOLE_LIFETIME));
+        let cookie = generate_token();
+        let end = Time::now().plus(Self::CONSOLE_LIFETIME);
         transaction
             .run(query!(
-                "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, purpose, user_id, expires_at, requests_per_minute, hash, is_bootstrap, created_at)
+                "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, purpose, user_id,
+                 expires_at, requests_per_minute, hash, is_bootstrap, created_at)
                  VALUES (?, ?, ?, 'console', ?, 'console', ?, ?, ?, ?, 0, ?)",
                 crate::new_id("apikey"),
                 actor.workspace_id,
@@ -101,7 +104,8 @@ impl Store {
     /// The name of the actor's person or key, and that of their workspace.
     pub async fn console_names(&self, actor: &Actor) -> Result<(String, String), Error> {
         let select = query!(
-            "SELECT COALESCE((SELECT name FROM users WHERE id = ?), (SELECT name FROM api_keys WHERE id = ?), ''), name
+            "SELECT COALESCE((SELECT name FROM users WHERE id = ?),
+             (SELECT name FROM api_keys WHERE id = ?), ''), name
              FROM workspaces WHERE id = ?",
             actor.id,
             actor.id,
@@ -115,7 +119,9 @@ impl Store {
     pub async fn console_chat_parts(&self, actor: &Actor) -> Result<[Option<String>; 2], Error> {
         let find = |table: &str| {
             let select = format!(
-                "SELECT id FROM {table} WHERE workspace_id = ? AND owner_id = ? AND archived_at IS NULL ORDER BY id LIMIT 1"
+                "SELECT id FROM {table}
+                 WHERE workspace_id = ? AND owner_id = ? AND archived_at IS NULL
+                 ORDER BY id LIMIT 1"
             );
             self.database.optional(query!(select, actor.workspace_id, Actor::OPERATOR), Row::take)
         };

@@ -43,7 +43,8 @@ impl Store {
         let Container { id, contents, expires_at } = container;
         let transaction = self.database.begin().await?;
         let insert = query!(
-            "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at, expires_at, shelf)
+            "INSERT INTO containers (id, workspace_id, owner_id, contents, created_at,
+             expires_at, shelf)
              VALUES (?, ?, ?, ?, ?, ?, ?)",
             id,
             actor.workspace_id,
@@ -97,11 +98,12 @@ impl Store {
         container.ok_or_else(|| Error::not_found("unexpired container", id))
     }
 
-    /// The containers that had expired by `now` and are not in use, each with an actor that may delete it.
+    /// The containers that had expired by `now` and are not in use, each with an actor that may
+    /// delete it.
     pub async fn container_list_expired(&self, now: Time) -> Result<Vec<(Actor, String)>, Error> {
         let select = "SELECT c.workspace_id, w.organization_id, c.id
-                      FROM containers c JOIN workspaces w ON w.id = c.workspace_id WHERE c.expires_at <= ?
-                      AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = c.id)";
+            FROM containers c JOIN workspaces w ON w.id = c.workspace_id
+            WHERE c.expires_at <= ? AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = c.id)";
         self.database.all(query!(select, now), |row| Ok((read_operator(row)?, row.take()?))).await
     }
 

@@ -97,7 +97,8 @@ impl Database {
         }
     }
 
-    /// Keeps blobs from being deleted until the result is dropped, where checkpoints replace them by the second.
+    /// Keeps blobs from being deleted until the result is dropped, where checkpoints replace them
+    /// by the second.
     pub(crate) async fn pin_blobs(&self) -> Result<Option<Transaction>, Error> {
         if !self.is_shared() {
             return Ok(None);

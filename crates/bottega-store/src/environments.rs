@@ -24,8 +24,9 @@ impl Store {
         actor.require(Role::Author)?;
         let (id, now) = (new_id("env"), Time::now());
         let transaction = self.database.begin().await?;
-        let insert = "INSERT INTO environments (id, workspace_id, owner_id, definition, created_at, updated_at)
-                      VALUES (?, ?, ?, ?, ?, ?)";
+        let insert = "INSERT INTO environments (id, workspace_id, owner_id, definition, created_at,
+             updated_at)
+             VALUES (?, ?, ?, ?, ?, ?)";
         transaction
             .run(query!(insert, id, actor.workspace_id, actor.id, definition, now, now))
             .await?;
@@ -42,7 +43,8 @@ impl Store {
         actor.require(Role::Author)?;
         let transaction = self.database.begin().await?;
         let update = "UPDATE environments SET definition = ?, updated_at = ?
-                      WHERE id = ? AND workspace_id = ? AND updated_at = ? AND archived_at IS NULL RETURNING id";
+             WHERE id = ? AND workspace_id = ? AND updated_at = ? AND archived_at IS NULL
+             RETURNING id";
         let update = query!(
             update,
             definition,
@@ -104,7 +106,8 @@ impl Store {
 
 impl Transaction {
     pub(crate) async fn lock_environment(&self, actor: &Actor, id: &str) -> Result<(), Error> {
-        let lock = "UPDATE environments SET owner_id = owner_id WHERE id = ? AND workspace_id = ? RETURNING id";
+        let lock = "UPDATE environments SET owner_id = owner_id WHERE id = ? AND workspace_id = ?
+             RETURNING id";
         let exists = self.exists(query!(lock, id, actor.workspace_id)).await?;
         exists.then_some(()).ok_or_else(|| Error::not_found("environment", id))
     }
@@ -128,7 +131,8 @@ async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result<Environmen
 }
 
 fn select(actor: &Actor) -> Query {
-    let select = "SELECT id, definition, created_at, updated_at, archived_at FROM environments e WHERE workspace_id = ?";
+    let select = "SELECT id, definition, created_at, updated_at, archived_at FROM environments e
+         WHERE workspace_id = ?";
     query!(select, actor.workspace_id)
 }
 

@@ -20,11 +20,13 @@ pub enum Error {
     #[error("{0}")]
     Conflict(String),
     #[error(
-        "the storage quota of {0} bytes is used up; delete files or skills, or raise `limits.storage_bytes`"
+        "the storage quota of {0} bytes is used up; delete files or skills, or raise \
+         `limits.storage_bytes`"
     )]
     QuotaExceeded(u64),
     #[error(
-        "the data was written by a later Bottega (schema {found}; this one knows {known}); upgrade to open it"
+        "the data was written by a later Bottega (schema {found}; this one knows {known}); \
+         upgrade to open it"
     )]
     LaterSchema { found: i64, known: i64 },
     #[error("the stored data is damaged: {0}")]

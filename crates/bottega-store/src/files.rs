@@ -108,7 +108,8 @@ impl Store {
     /// Removes the content of files that had expired by `now`, and later their rows.
     pub async fn file_sweep(&self, now: Time) -> Result<(), Error> {
         let due = query!(
-            "SELECT f.workspace_id, w.organization_id, f.id, f.blob_id FROM files f JOIN workspaces w ON w.id = f.workspace_id
+            "SELECT f.workspace_id, w.organization_id, f.id, f.blob_id FROM files f
+             JOIN workspaces w ON w.id = f.workspace_id
              WHERE f.expires_at <= ? AND f.blob_id IS NOT NULL",
             now,
         );
@@ -180,7 +181,8 @@ impl Transaction {
         } else {
             None
         };
-        let (shelf, created_at) = (shelf.unwrap_or_else(|| actor.shelf().to_owned()), Time::now());
+        let shelf = shelf.unwrap_or_else(|| actor.shelf().to_owned());
+        let created_at = Time::now();
         let file = File {
             id,
             filename: new.filename,
@@ -193,7 +195,14 @@ impl Transaction {
             expires_at: new.lifetime.map(|lifetime| created_at.plus(lifetime)),
         };
         self.run(query!(
-            format!("INSERT INTO files (shelf, workspace_id, owner_id, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"), shelf, actor.workspace_id, actor.id, file.id,
+            format!(
+                "INSERT INTO files (shelf, workspace_id, owner_id, {COLUMNS})
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            ),
+            shelf,
+            actor.workspace_id,
+            actor.id,
+            file.id,
             file.filename,
             file.mime_type,
             size,

@@ -92,9 +92,13 @@ impl Store {
     ) -> Result<Option<Bearer>, Error> {
         // A cookie stands for the key that it was traded for, which is its owner.
         let select = query!(
-            "SELECT CASE WHEN k.purpose = 'console' THEN k.owner_id ELSE k.id END, k.user_id, k.workspace_id, w.organization_id, k.role, COALESCE(u.role, k.role), k.requests_per_minute
-             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id LEFT JOIN users u ON u.id = k.user_id
-             WHERE k.hash = ? AND k.purpose = ? AND k.revoked_at IS NULL AND u.disabled_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?)",
+            "SELECT CASE WHEN k.purpose = 'console' THEN k.owner_id ELSE k.id END, k.user_id,
+             k.workspace_id, w.organization_id, k.role, COALESCE(u.role, k.role),
+             k.requests_per_minute
+             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id
+             LEFT JOIN users u ON u.id = k.user_id
+             WHERE k.hash = ? AND k.purpose = ? AND k.revoked_at IS NULL
+             AND u.disabled_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?)",
             hash(key),
             purpose.name(),
             Time::now(),
@@ -178,13 +182,17 @@ impl Store {
     pub async fn key_list(&self, actor: &Actor) -> Result<Vec<ApiKey>, Error> {
         actor.require(Role::Admin)?;
         let select = query!(
-            "SELECT k.id, k.workspace_id, k.name, k.role, k.purpose, k.user_id, k.expires_at, k.requests_per_minute, k.created_at, k.revoked_at
-             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id WHERE w.organization_id = ? AND k.purpose IN ('api', 'link') ORDER BY k.id",
+            "SELECT k.id, k.workspace_id, k.name, k.role, k.purpose, k.user_id, k.expires_at,
+             k.requests_per_minute, k.created_at, k.revoked_at
+             FROM api_keys k JOIN workspaces w ON w.id = k.workspace_id
+             WHERE w.organization_id = ? AND k.purpose IN ('api', 'link') ORDER BY k.id",
             actor.organization_id,
         );
         let read = |row: &mut Row| {
-            let (id, workspace_id, name, role) =
-                (row.take()?, row.take()?, row.take()?, row.take::<String>()?.parse()?);
+            let id = row.take()?;
+            let workspace_id = row.take()?;
+            let name = row.take()?;
+            let role = row.take::<String>()?.parse()?;
             let purpose = if row.take::<String>()? == Purpose::Link.name() {
                 Purpose::Link
             } else {
@@ -221,7 +229,8 @@ impl Transaction {
     ) -> Result<ApiKey, Error> {
         let (id, created_at) = (new_id("apikey"), Time::now());
         self.run(query!(
-            "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, purpose, user_id, expires_at, requests_per_minute, hash, is_bootstrap, created_at)
+            "INSERT INTO api_keys (id, workspace_id, owner_id, name, role, purpose, user_id,
+             expires_at, requests_per_minute, hash, is_bootstrap, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             id,
             actor.workspace_id,
@@ -255,7 +264,8 @@ impl Transaction {
     async fn revoke_key(&self, actor: &Actor, id: &str) -> Result<(), Error> {
         let update = query!(
             "UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL
-             AND workspace_id IN (SELECT id FROM workspaces WHERE organization_id = ?) RETURNING id",
+             AND workspace_id IN (SELECT id FROM workspaces WHERE organization_id = ?)
+             RETURNING id",
             Time::now(),
             id,
             actor.organization_id,

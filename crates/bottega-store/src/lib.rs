@@ -1,8 +1,8 @@
 //! The database, its migrations and the blob store.
 //!
-//! Every call on a workspace's objects takes an [`Actor`] and checks its rights. Another workspace's
-//! object is "not found". A change and its audit row are one transaction, and a blob is on disk
-//! before the row that names it.
+//! Every call on a workspace's objects takes an [`Actor`] and checks its rights. Another
+//! workspace's object is "not found". A change and its audit row are one transaction, and a blob is
+//! on disk before the row that names it.
 
 mod activities;
 mod actor;

@@ -1,8 +1,9 @@
 //! The servers that share this store, and which of them works on what.
 //!
-//! A node's row is its lease. Holds refer to it, so deleting the row of a node whose lease has passed
-//! frees all that it held. A node that comes back has a new identifier, which makes the identifier a
-//! fencing token: each write of a session's or a container's work checks it in its own transaction.
+//! A node's row is its lease. Holds refer to it, so deleting the row of a node whose lease has
+//! passed frees all that it held. A node that comes back has a new identifier, which makes the
+//! identifier a fencing token: each write of a session's or a container's work checks it in its own
+//! transaction.
 
 use std::time::Duration;
 
@@ -24,7 +25,8 @@ impl Node {
     /// Gives a row if the lease had not passed.
     pub(crate) fn renewal(&self, now: &str) -> Query {
         let update = format!(
-            "UPDATE nodes SET expires_at = {now} + ? WHERE id = ? AND expires_at > {now} RETURNING id"
+            "UPDATE nodes SET expires_at = {now} + ? WHERE id = ? AND expires_at > {now}
+             RETURNING id"
         );
         query!(update, self.lease, self.id)
     }
@@ -45,7 +47,8 @@ impl Store {
         proof: &str,
         predecessor: &str,
     ) -> Result<(Node, Vec<String>), Error> {
-        let (node, now) = (Node { id: new_id("node"), lease }, self.database.now());
+        let node = Node { id: new_id("node"), lease };
+        let now = self.database.now();
         let transaction = self.database.begin().await?;
         transaction.exclude_others().await?;
         let gone = query!("DELETE FROM nodes WHERE TRUE");

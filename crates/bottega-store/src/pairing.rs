@@ -34,10 +34,12 @@ impl Store {
             (None, Some(sample)) if self.blobs.has(&sample).await? => return self.mark().await,
             (None, None) if !is_occupied => return self.mark().await,
             (None, Some(_)) => format!(
-                "this database's files are not in {place}; set BOTTEGA_BLOB_URL and --data-dir as they were"
+                "this database's files are not in {place}; set BOTTEGA_BLOB_URL and --data-dir \
+                 as they were"
             ),
             _ => format!(
-                "{place} holds the files of another database; check BOTTEGA_DATABASE_URL, or {remedy}"
+                "{place} holds the files of another database; check BOTTEGA_DATABASE_URL, or \
+                 {remedy}"
             ),
         };
         Err(Error::Invalid(objection))

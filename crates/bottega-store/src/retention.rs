@@ -10,7 +10,8 @@ impl Store {
         self.list_older("files", "created_at", time).await
     }
 
-    /// The sessions in which nothing has happened since `time`, each with an actor that may delete it.
+    /// The sessions in which nothing has happened since `time`, each with an actor that may delete
+    /// it.
     pub async fn session_list_older(&self, time: Time) -> Result<Vec<(Actor, String)>, Error> {
         self.list_older("sessions", "updated_at", time).await
     }
@@ -33,7 +34,8 @@ impl Store {
         time: Time,
     ) -> Result<Vec<(Actor, String)>, Error> {
         let select = format!(
-            "SELECT t.workspace_id, w.organization_id, t.shelf, t.id FROM {table} t JOIN workspaces w ON w.id = t.workspace_id WHERE t.{column} < ?"
+            "SELECT t.workspace_id, w.organization_id, t.shelf, t.id FROM {table} t
+             JOIN workspaces w ON w.id = t.workspace_id WHERE t.{column} < ?"
         );
         let read = |row: &mut Row| Ok((read_operator(row)?.minding(row.take()?), row.take()?));
         self.database.all(query!(select, time), read).await

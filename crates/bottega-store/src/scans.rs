@@ -12,7 +12,9 @@ use crate::workspaces::check_label;
 use crate::{Actor, BlobId, Error, Role, Store, Time};
 
 const SELECT: &str = "SELECT digest, name, rules, report, ruling, reason, created_at FROM scans";
-const SETTLE: &str = "UPDATE scans SET is_barred = CASE WHEN ruling = '\"revoked\"' OR (verdict = 'fail' AND ruling IS NULL) THEN 1 ELSE 0 END WHERE digest = ?";
+const SETTLE: &str = "UPDATE scans SET is_barred = CASE
+    WHEN ruling = '\"revoked\"' OR (verdict = 'fail' AND ruling IS NULL) THEN 1 ELSE 0 END
+    WHERE digest = ?";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,7 +70,9 @@ impl Store {
     /// What warns, fails or has been ruled on, newest first.
     pub async fn scan_list_notable(&self, actor: &Actor) -> Result<Vec<Scan>, Error> {
         actor.require(Role::Admin)?;
-        self.database.all(query!(format!("{SELECT} WHERE verdict <> 'pass' OR ruling IS NOT NULL ORDER BY created_at DESC")), read).await
+        let notable = "verdict <> 'pass' OR ruling IS NOT NULL";
+        let select = format!("{SELECT} WHERE {notable} ORDER BY created_at DESC");
+        self.database.all(query!(select), read).await
     }
 
     /// The digests that must not be used.
@@ -83,10 +87,12 @@ impl Store {
 
     /// The stored skills whose scan's label does not begin with `rules`, for the server's own work.
     pub async fn scan_list_due(&self, rules: &str) -> Result<Vec<BlobId>, Error> {
-        // This runs at each start. Every version has a scan, so only those of other rules are looked at.
+        // This runs at each start. Every version has a scan, so only those of other rules are
+        // looked at.
         let select = "SELECT MIN(blob_id) FROM (
                 SELECT digest, blob_id FROM skill_versions WHERE digest IN (
-                    SELECT digest FROM scans WHERE rules < ? UNION ALL SELECT digest FROM scans WHERE rules > ?)
+                    SELECT digest FROM scans WHERE rules < ?
+                    UNION ALL SELECT digest FROM scans WHERE rules > ?)
                 UNION ALL SELECT digest, blob_id FROM skill_set_members m WHERE NOT EXISTS (
                     SELECT 1 FROM scans s WHERE s.digest = m.digest AND s.rules BETWEEN ? AND ?)
             ) due GROUP BY digest";
@@ -106,8 +112,11 @@ impl Store {
         check_label("the reason", reason, 1000)?;
         let transaction = self.database.begin().await?;
         transaction.touch_catalog().await?;
-        let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, ruling, reason, is_barred, created_at) VALUES (?, '', '', 'pass', ?, ?, ?, 0, ?)
-            ON CONFLICT (digest) DO UPDATE SET ruling = excluded.ruling, reason = excluded.reason";
+        let upsert =
+            "INSERT INTO scans (digest, name, rules, verdict, report, ruling, reason, is_barred,
+             created_at) VALUES (?, '', '', 'pass', ?, ?, ?, 0, ?)
+             ON CONFLICT (digest)
+             DO UPDATE SET ruling = excluded.ruling, reason = excluded.reason";
         transaction
             .run(query!(
                 upsert,
@@ -129,9 +138,14 @@ impl Transaction {
     /// Comes before the row of a new version, so that only earlier copies count as changed.
     pub(crate) async fn save_scan(&self, actor: &Actor, scan: &Scan) -> Result<(), Error> {
         let Scan { digest, name, rules, report, created_at, .. } = scan;
-        let upsert = "INSERT INTO scans (digest, name, rules, verdict, report, is_barred, created_at) VALUES (?, ?, ?, ?, ?, 0, ?)
-            ON CONFLICT (digest) DO UPDATE SET name = excluded.name, rules = excluded.rules, verdict = excluded.verdict, report = excluded.report
-            WHERE scans.rules <> excluded.rules OR scans.report <> excluded.report RETURNING digest";
+        let upsert =
+            "INSERT INTO scans (digest, name, rules, verdict, report, is_barred, created_at)
+             VALUES (?, ?, ?, ?, ?, 0, ?)
+             ON CONFLICT (digest)
+             DO UPDATE SET name = excluded.name, rules = excluded.rules,
+             verdict = excluded.verdict, report = excluded.report
+             WHERE scans.rules <> excluded.rules OR scans.report <> excluded.report
+             RETURNING digest";
         let verdict = report.verdict.to_string();
         let upsert = query!(upsert, digest, name, rules, verdict, json!(report), created_at);
         if self.exists(upsert).await? {
@@ -141,7 +155,12 @@ impl Transaction {
                 self.touch_catalog().await?;
             }
         }
-        let details = json!({"digest": digest, "skill_name": name, "verdict": report.verdict, "blocked": scan.is_barred()});
+        let details = json!({
+            "digest": digest,
+            "skill_name": name,
+            "verdict": report.verdict,
+            "blocked": scan.is_barred(),
+        });
         self.audit(actor, "skill_scanned", details).await
     }
 

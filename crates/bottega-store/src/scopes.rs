@@ -68,7 +68,9 @@ impl Store {
             ));
         }
         // One that is withdrawn from the organization goes back to the workspace that it came from.
-        let update = "UPDATE skills SET shelf = CASE WHEN CAST(? AS BIGINT) = 1 THEN workspace_id ELSE ? END WHERE id = ?";
+        let update =
+            "UPDATE skills SET shelf = CASE WHEN CAST(? AS BIGINT) = 1 THEN workspace_id ELSE ?
+             END WHERE id = ?";
         transaction.run(query!(update, scope == Scope::Workspace, shelf, id)).await?;
         transaction
             .audit(actor, "skill_scope_changed", json!({"skill_id": id, "scope": scope}))

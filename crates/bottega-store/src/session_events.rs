@@ -68,7 +68,8 @@ impl News {
 }
 
 impl Store {
-    /// The session and its log from the place `from` on. From 0, that is all it takes to rebuild it.
+    /// The session and its log from the place `from` on. From 0, that is all it takes to rebuild
+    /// it.
     pub async fn session_news(&self, actor: &Actor, id: &str, from: u64) -> Result<News, Error> {
         News::read(&self.database, actor, id, from).await
     }
@@ -93,7 +94,8 @@ impl Store {
 impl Transaction {
     pub(crate) async fn insert_event(&self, session_id: &str, event: &Event) -> Result<(), Error> {
         self.run(query!(
-            "INSERT INTO session_events (session_id, place, id, thread_id, audience, kind, processed_at, fields, notes)
+            "INSERT INTO session_events (session_id, place, id, thread_id, audience, kind,
+             processed_at, fields, notes)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             session_id,
             event.cursor(),
@@ -130,7 +132,8 @@ fn padded(place: u64) -> String {
 
 fn select(actor: &Actor, session_id: &str) -> Query {
     query!(
-        "SELECT CAST(place AS BIGINT), id, thread_id, audience, kind, processed_at, fields, notes FROM session_events
+        "SELECT CAST(place AS BIGINT), id, thread_id, audience, kind, processed_at, fields,
+         notes FROM session_events
          WHERE session_id = (SELECT id FROM sessions WHERE id = ? AND workspace_id = ?)",
         session_id,
         actor.workspace_id,

@@ -73,8 +73,10 @@ impl Store {
     ) -> Result<Vec<Session>, Error> {
         let orphans = |select: Query| {
             select.and_among("s.status", statuses).then(query!(
-                "AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = s.id AND (h.node_id <> ? OR h.busy <> '[]'))
-                 ORDER BY s.updated_at LIMIT ?", node.id,
+                "AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = s.id
+                 AND (h.node_id <> ? OR h.busy <> '[]'))
+                 ORDER BY s.updated_at LIMIT ?",
+                node.id,
                 limit as u64
             ))
         };

@@ -69,10 +69,11 @@ impl Store {
         let NewSession { id, agent, environment_id, skills } = new;
         let transaction = self.database.begin().await?;
         transaction.lock_environment(actor, environment_id).await?;
-        let (skill_set_id, now) = (transaction.hold_skills(actor, skills).await?, Time::now());
-        let insert = "INSERT INTO sessions (id, workspace_id, owner_id, environment_id, agent_id, agent_version, skill_set_id,
-                      status, progress, created_at, updated_at, shelf)
-            VALUES (?, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?)";
+        let skill_set_id = transaction.hold_skills(actor, skills).await?;
+        let now = Time::now();
+        let insert = "INSERT INTO sessions (id, workspace_id, owner_id, environment_id, agent_id,
+             agent_version, skill_set_id, status, progress, created_at, updated_at, shelf)
+             VALUES (?, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?)";
         let workspace = &actor.workspace_id;
         transaction
             .run(query!(
@@ -164,9 +165,10 @@ pub(crate) async fn get(source: &impl Source, actor: &Actor, id: &str) -> Result
 
 pub(crate) fn select() -> Query {
     query!(
-        "SELECT s.id, s.owner_id, s.workspace_id, w.organization_id, s.environment_id, s.skill_set_id, s.status, s.progress,
-         u.setup, s.created_at, s.updated_at, s.archived_at
-         FROM sessions s JOIN session_setups u ON u.session_id = s.id JOIN workspaces w ON w.id = s.workspace_id WHERE TRUE"
+        "SELECT s.id, s.owner_id, s.workspace_id, w.organization_id, s.environment_id,
+         s.skill_set_id, s.status, s.progress, u.setup, s.created_at, s.updated_at, s.archived_at
+         FROM sessions s JOIN session_setups u ON u.session_id = s.id
+         JOIN workspaces w ON w.id = s.workspace_id WHERE TRUE"
     )
 }
 

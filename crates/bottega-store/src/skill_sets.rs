@@ -26,8 +26,14 @@ impl Transaction {
         ids.sort_unstable();
         ids.dedup();
         let set_id = hex::encode(Sha256::digest(ids.join(" ")));
-        // The update locks a set that exists, so that its last session cannot take it away meanwhile.
-        self.run(query!("INSERT INTO skill_sets (id) VALUES (?) ON CONFLICT (id) DO UPDATE SET id = excluded.id", set_id)).await?;
+        // The update locks a set that exists, so that its last session cannot take it away
+        // meanwhile.
+        self.run(query!(
+            "INSERT INTO skill_sets (id) VALUES (?) ON CONFLICT (id)
+             DO UPDATE SET id = excluded.id",
+            set_id
+        ))
+        .await?;
         if ids.is_empty()
             || self
                 .exists(query!("SELECT id FROM skill_set_members WHERE set_id = ? LIMIT 1", set_id))
@@ -37,7 +43,8 @@ impl Transaction {
         }
         self.lock_blobs(actor).await?;
         let copy = format!(
-            "INSERT INTO skill_set_members (set_id, id, skill_id, name, description, digest, blob_id, created_at)
+            "INSERT INTO skill_set_members (set_id, id, skill_id, name, description, digest,
+             blob_id, created_at)
              SELECT CAST(? AS TEXT), {COLUMNS} FROM skill_versions v WHERE TRUE"
         );
         let copied = self

@@ -89,8 +89,8 @@ impl Store {
         let skill = transaction.lock_skill(actor, skill_id).await?;
         if bundle.name() != skill.name {
             return Err(Error::Invalid(format!(
-                "SKILL.md has the name `{}`, but every version of this skill must be named `{}`; restore the name, \
-                 or upload it as a new skill",
+                "SKILL.md has the name `{}`, but every version of this skill must be named `{}`; \
+                 restore the name, or upload it as a new skill",
                 bundle.name(),
                 skill.name
             )));
@@ -137,7 +137,8 @@ impl Store {
         ] {
             if !ids.is_empty() {
                 let select = format!("SELECT {column}, {COLUMNS} FROM {tables} WHERE TRUE");
-                // Joining an empty text keeps SQLite from walking the whole shelf in place of looking these up.
+                // Joining an empty text keeps SQLite from walking the whole shelf in place of
+                // looking these up.
                 let select = query!(select)
                     .and_among("s.shelf || ''", &actor.skill_shelves())
                     .and_among(column, &ids);
@@ -250,7 +251,8 @@ impl Transaction {
         self.insert_blob(actor, &zip, quota).await?;
         self.save_scan(actor, &scan).await?;
         self.run(query!(
-            "INSERT INTO skill_versions (id, skill_id, workspace_id, owner_id, name, description, digest, blob_id, created_at)
+            "INSERT INTO skill_versions (id, skill_id, workspace_id, owner_id, name,
+             description, digest, blob_id, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             version.id,
             skill.id,
@@ -277,7 +279,9 @@ impl Transaction {
         now: Time,
     ) -> Result<(), Error> {
         let (id, time) = latest.map(|latest| (&latest.id, latest.created_at)).unzip();
-        let update = "UPDATE skills SET latest_version_id = ?, latest_version_at = ?, updated_at = ? WHERE id = ?";
+        let update =
+            "UPDATE skills SET latest_version_id = ?, latest_version_at = ?, updated_at = ?
+             WHERE id = ?";
         self.run(query!(update, id, time, now, skill_id)).await
     }
 }

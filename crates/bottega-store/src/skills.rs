@@ -88,7 +88,8 @@ impl Store {
                 );
                 if let Some(id) = transaction.optional(taken, Row::take::<String>).await? {
                     return Err(Error::Invalid(format!(
-                        "skill `{id}` has the display_title `{label}` already; add a version to it, or choose another"
+                        "skill `{id}` has the display_title `{label}` already; add a version to \
+                         it, or choose another"
                     )));
                 }
             }
@@ -111,7 +112,8 @@ impl Store {
         skill.ok_or_else(|| Error::not_found("skill", id))
     }
 
-    /// The skills that people have uploaded, and after them the built-in ones. It pages forwards only.
+    /// The skills that people have uploaded, and after them the built-in ones. It pages forwards
+    /// only.
     pub async fn skill_list(
         &self,
         actor: &Actor,
@@ -183,9 +185,9 @@ impl Transaction {
         scope: Scope,
     ) -> Result<Skill, Error> {
         let now = Time::now();
-        let insert =
-            "INSERT INTO skills (id, workspace_id, owner_id, name, label, created_at, updated_at, shelf)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        let insert = "INSERT INTO skills (id, workspace_id, owner_id, name, label, created_at,
+             updated_at, shelf)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         self.run(query!(
             insert,
             id,

@@ -95,13 +95,12 @@ impl Transaction {
             // Two sizes only, since each size is a statement to prepare and keep.
             let (batch, more) = rest.split_at(if rest.len() >= BATCH { BATCH } else { 1 });
             let mut insert = query!(
-                "INSERT INTO activities (id, workspace_id, kind, actor_id, details, created_at, skill_id, digest) VALUES"
+                "INSERT INTO activities (id, workspace_id, kind, actor_id, details, created_at,
+                 skill_id, digest) VALUES"
             );
             for (index, SkillUse { kind, skill_id, digest }) in batch.iter().enumerate() {
-                let (now, row) = (
-                    Time::now(),
-                    format!("{}(?, ?, ?, ?, ?, ?, ?, ?)", if index == 0 { "" } else { "," }),
-                );
+                let now = Time::now();
+                let row = format!("{}(?, ?, ?, ?, ?, ?, ?, ?)", if index == 0 { "" } else { "," });
                 let kind = match kind {
                     Use::Offered => "skill_offered",
                     Use::Read => "skill_read",
@@ -130,7 +129,8 @@ fn totals(day: &str, condition: &str, grouping: &str) -> String {
     let [offered, read, run] = ["offered", "read", "run"]
         .map(|kind| format!("COUNT(CASE WHEN kind = 'skill_{kind}' THEN 1 END)"));
     format!(
-        "SELECT skill_id, digest, {day}, {offered}, {read}, {run} FROM activities WHERE {condition} GROUP BY 1, 2{grouping} ORDER BY 1, 2{grouping}"
+        "SELECT skill_id, digest, {day}, {offered}, {read}, {run} FROM activities
+         WHERE {condition} GROUP BY 1, 2{grouping} ORDER BY 1, 2{grouping}"
     )
 }
 

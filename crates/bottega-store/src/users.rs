@@ -33,7 +33,9 @@ impl Store {
             disabled_at: None,
         };
         let transaction = self.database.begin().await?;
-        let insert = "INSERT INTO users (id, workspace_id, name, role, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id";
+        let insert =
+            "INSERT INTO users (id, workspace_id, name, role, created_at) VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT DO NOTHING RETURNING id";
         if !transaction
             .exists(query!(
                 insert,
@@ -87,7 +89,17 @@ impl Store {
                 user.id
             ))
             .await?;
-        transaction.audit(actor, "user_updated", json!({"user_id": user.id, "role": user.role, "disabled": user.disabled_at.is_some()})).await?;
+        transaction
+            .audit(
+                actor,
+                "user_updated",
+                json!({
+                    "user_id": user.id,
+                    "role": user.role,
+                    "disabled": user.disabled_at.is_some(),
+                }),
+            )
+            .await?;
         transaction.commit().await
     }
 }

@@ -56,7 +56,9 @@ impl Store {
 
     pub async fn workspace_list(&self, actor: &Actor) -> Result<Vec<Workspace>, Error> {
         actor.require(Role::Admin)?;
-        let select = "SELECT id, name, created_at FROM workspaces WHERE organization_id = ? AND id <> ? ORDER BY id";
+        let select =
+            "SELECT id, name, created_at FROM workspaces WHERE organization_id = ? AND id <> ?
+             ORDER BY id";
         let read = |row: &mut Row| {
             Ok(Workspace { id: row.take()?, name: row.take()?, created_at: row.take()? })
         };

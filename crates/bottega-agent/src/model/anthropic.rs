@@ -81,7 +81,11 @@ mod tests {
 
     #[test]
     fn adds_breakpoints_only_where_the_callers_leave_room() {
-        let own = json!({"type": "text", "text": "Mine", "cache_control": {"type": "ephemeral", "ttl": "1h"}});
+        let own = json!({
+            "type": "text",
+            "text": "Mine",
+            "cache_control": {"type": "ephemeral", "ttl": "1h"},
+        });
         assert_eq!(marks(&[]), [true, true]);
         assert_eq!(marks(std::slice::from_ref(&own)), [true, false, true]);
         assert_eq!(marks(&vec![own; 4]), [true, true, true, true, false, false]);

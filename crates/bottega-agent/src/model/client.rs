@@ -102,7 +102,8 @@ impl Service {
         if response.status().is_success() {
             return Ok(response);
         }
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let body = response.text().await.unwrap_or_default();
         let body = self.key.as_ref().map_or_else(|| body.clone(), |key| key.mask_in(&body));
         Err(ModelError::from_response(status, &headers, &body))

@@ -70,7 +70,10 @@ impl Response {
     /// The stream that would have delivered this message.
     pub fn into_events(mut self) -> Vec<Value> {
         let content = std::mem::replace(&mut self.0["content"], json!([]));
-        let delta = json!({"stop_reason": self.0["stop_reason"].take(), "stop_sequence": self.0["stop_sequence"].take()});
+        let delta = json!({
+            "stop_reason": self.0["stop_reason"].take(),
+            "stop_sequence": self.0["stop_sequence"].take(),
+        });
         let closing = json!({"type": "message_delta", "delta": delta, "usage": self.0["usage"]});
         let mut events = vec![json!({"type": "message_start", "message": self.0})];
         for (index, block) in items_of(&content).iter().enumerate() {
@@ -92,9 +95,10 @@ pub fn block_events(index: usize, mut block: Value) -> Vec<Value> {
             json!({"type": "signature_delta", "signature": text_of(&take("signature", json!("")))}),
         ],
         "tool_use" | "server_tool_use" => {
-            vec![
-                json!({"type": "input_json_delta", "partial_json": take("input", json!({})).to_string()}),
-            ]
+            vec![json!({
+                "type": "input_json_delta",
+                "partial_json": take("input", json!({})).to_string(),
+            })]
         }
         _ => Vec::new(),
     };
@@ -231,7 +235,12 @@ mod tests {
         prop_oneof![
             ".*".prop_map(|text| json!({"type": "text", "text": text})),
             (".*", ".*").prop_map(|(text, signature)| json!({"type": "thinking", "thinking": text, "signature": signature})),
-            ".*".prop_map(|text| json!({"type": "tool_use", "id": "a", "name": "b", "input": {"command": text}})),
+            ".*".prop_map(|text| json!({
+                "type": "tool_use",
+                "id": "a",
+                "name": "b",
+                "input": {"command": text},
+            })),
             ".*".prop_map(|text| json!({"type": "yet_to_come", "data": text})),
         ]
     }
@@ -242,8 +251,12 @@ mod tests {
         #[test]
         fn a_message_survives_being_streamed(content in prop::collection::vec(block(), 0..6)) {
             let response = Response(json!({
-                "id": "msg_1", "content": content, "stop_reason": "end_turn", "stop_sequence": null,
-                "usage": {"input_tokens": 3, "output_tokens": 5, "service_tier": null}, "yet_to_come": [1],
+                "id": "msg_1",
+                "content": content,
+                "stop_reason": "end_turn",
+                "stop_sequence": null,
+                "usage": {"input_tokens": 3, "output_tokens": 5, "service_tier": null},
+                "yet_to_come": [1],
             }));
             let mut accumulator = Accumulator::default();
             for event in response.clone().into_events() {

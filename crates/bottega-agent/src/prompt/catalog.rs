@@ -1,8 +1,8 @@
 //! A catalog of any size at a fixed cost.
 //!
-//! Within the budget, every skill is listed. Beyond it, half the budget goes to a list of names that
-//! never changes, so the provider's cache still hits. The other half goes to the entries that best
-//! match each of the user's messages, and a tool searches the rest.
+//! Within the budget, every skill is listed. Beyond it, half the budget goes to a list of names
+//! that never changes, so the provider's cache still hits. The other half goes to the entries that
+//! best match each of the user's messages, and a tool searches the rest.
 
 use std::sync::OnceLock;
 
@@ -39,7 +39,8 @@ impl Listing {
 }
 
 impl Catalog {
-    /// `budget` is in characters. `body_of` gives a skill's instructions, and is called only beyond it.
+    /// `budget` is in characters. `body_of` gives a skill's instructions, and is called only beyond
+    /// it.
     pub fn new(
         skills: Vec<Listing>,
         budget: Option<usize>,
@@ -57,7 +58,8 @@ impl Catalog {
         }
     }
 
-    /// For a catalog that was given only the first of `total` skills, as the rest could never be shown.
+    /// For a catalog that was given only the first of `total` skills, as the rest could never be
+    /// shown.
     pub fn out_of(self, total: usize) -> Self {
         Self { total, ..self }
     }
@@ -80,8 +82,9 @@ impl Catalog {
             })
             .collect();
         format!(
-            "There are {} skills, too many to describe here. Unless one that suits the task is described later, call \
-             {SEARCH_TOOL} before you do without. These are the names of {}:\n<skill_names>{}</skill_names>",
+            "There are {} skills, too many to describe here. Unless one that suits the task is \
+             described later, call {SEARCH_TOOL} before you do without. These are the names of \
+             {}:\n<skill_names>{}</skill_names>",
             self.total,
             names.len(),
             names.join(" ")
@@ -117,7 +120,12 @@ impl Catalog {
 
     /// The search tool, where there is a need for it.
     pub fn tools(&self) -> Vec<Value> {
-        let query = json!({"query": {"type": "string", "description": "The task in a few words, or a skill's name."}});
+        let query = json!({
+            "query": {
+                "type": "string",
+                "description": "The task in a few words, or a skill's name.",
+            },
+        });
         self.half
             .map(|_| {
                 definition(

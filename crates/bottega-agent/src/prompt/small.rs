@@ -22,8 +22,9 @@ pub fn equip(request: &mut Request, shell: &str, skills: &[Listing]) {
         return;
     }
     request.add_system(
-        "Never answer from memory. For each task:\n1. Pick the listed skill that fits and read its file with cat.\n\
-         2. Run the command that the file shows, on the user's input.\n3. Answer from the output.",
+        "Never answer from memory. For each task:\n1. Pick the listed skill that fits and read \
+         its file with cat.\n2. Run the command that the file shows, on the user's input.\n3. \
+         Answer from the output.",
     );
     let mut conversation = Conversation::default();
     for example in &EXAMPLES {

@@ -49,7 +49,8 @@ impl View {
         if let Some(media_type) = media_type(&bytes) {
             if bytes.len() > MAX_MEDIA_BYTES {
                 return Err(ToolError::InvalidInput(format!(
-                    "{path} has {} bytes, and at most {MAX_MEDIA_BYTES} can be viewed. Make a smaller copy.",
+                    "{path} has {} bytes, and at most {MAX_MEDIA_BYTES} can be viewed. Make a \
+                     smaller copy.",
                     bytes.len()
                 )));
             }

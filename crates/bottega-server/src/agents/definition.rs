@@ -97,7 +97,11 @@ impl Persona {
             && !self.tools.offers(Tool::Read)
             && !self.tools.offers(Tool::Bash)
         {
-            return fields.fault("tools", "skills are opened with `read`; add {\"type\": \"agent_toolset_20260401\"} and leave it enabled");
+            return fields.fault(
+                "tools",
+                "skills are opened with `read`; add {\"type\": \"agent_toolset_20260401\"} and \
+                 leave it enabled",
+            );
         }
         Ok(())
     }
@@ -125,8 +129,8 @@ impl ModelChoice {
         let effort = fields
             .optional::<Value>("effort")?
             .map(|effort| effort.get("type").cloned().unwrap_or(effort));
-        let (speed, inference_geo) =
-            (fields.optional::<String>("speed")?, fields.optional("inference_geo")?);
+        let speed = fields.optional::<String>("speed")?;
+        let inference_geo = fields.optional("inference_geo")?;
         if id.trim().is_empty() {
             return agent.fault("model", "expected a model's name");
         } else if effort.as_ref().is_some_and(|effort| !EFFORTS.iter().any(|known| effort == known))

@@ -63,7 +63,12 @@ impl Roster {
             Form::Subagents => {}
             Form::SubagentsDisabled => subagents = disabled.clone(),
         }
-        json!({"type": SUBAGENTS, "subagents": subagents, "workflows": disabled, "advisor": disabled})
+        json!({
+            "type": SUBAGENTS,
+            "subagents": subagents,
+            "workflows": disabled,
+            "advisor": disabled,
+        })
     }
 }
 
@@ -125,7 +130,9 @@ impl Server {
         fields: &mut Fields,
         name: &str,
     ) -> Result<Vec<Member>, Error> {
-        let (items, mut members, mut ids) = (fields.items(name)?, Vec::new(), Vec::new());
+        let items = fields.items(name)?;
+        let mut members = Vec::new();
+        let mut ids = Vec::new();
         if items.len() > MAX_MEMBERS {
             return fields.fault(name, format_args!("a roster may have {MAX_MEMBERS} agents"));
         }
@@ -154,7 +161,8 @@ impl Server {
                 }
                 Ok(_) => {
                     return invalid(format!(
-                        "{place}: agent `{id}` has a `multiagent` of its own, and rosters do not nest"
+                        "{place}: agent `{id}` has a `multiagent` of its own, and rosters do not \
+                         nest"
                     ));
                 }
                 Err(

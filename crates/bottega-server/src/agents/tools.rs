@@ -121,7 +121,13 @@ impl Tools {
     }
 
     pub(crate) fn custom_definitions(&self) -> Vec<Value> {
-        let define = |tool: &Custom| json!({"name": tool.name, "description": tool.description, "input_schema": tool.input_schema});
+        let define = |tool: &Custom| {
+            json!({
+                "name": tool.name,
+                "description": tool.description,
+                "input_schema": tool.input_schema,
+            })
+        };
         self.custom().map(define).collect()
     }
 
@@ -247,7 +253,13 @@ fn read_domains(fields: &mut Fields, name: &str) -> Result<Option<Vec<String>>, 
     };
     match domains.iter().map(normalize).collect::<Option<Vec<_>>>() {
         Some(domains) if (1..=MAX_DOMAINS).contains(&domains.len()) => Ok(Some(domains)),
-        _ => fields.fault(name, format_args!("expected 1 to {MAX_DOMAINS} bare domains such as example.com; each covers its subdomains")),
+        _ => fields.fault(
+            name,
+            format_args!(
+                "expected 1 to {MAX_DOMAINS} bare domains such as example.com; each covers its \
+                 subdomains"
+            ),
+        ),
     }
 }
 
@@ -263,8 +275,8 @@ impl Custom {
         if *schema.entry("type").or_insert("object".into()) != "object" {
             return fields.fault("input_schema", "its type must be `object`");
         }
-        let (description, permission_policy) =
-            (fields.required("description")?, Policy::read(fields)?.unwrap_or_default());
+        let description = fields.required("description")?;
+        let permission_policy = Policy::read(fields)?.unwrap_or_default();
         Ok(Self { name, description, input_schema: schema.into(), permission_policy })
     }
 }

@@ -21,7 +21,11 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Create an agent. One with skills and no `tools` gets the whole toolset.
-#[utoipa::path(post, path = "/v1/agents", tag = "Agents", request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/agents", tag = "Agents",
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn create_agent(
     State(server): App,
     Extension(actor): Caller,
@@ -31,10 +35,17 @@ async fn create_agent(
 }
 
 /// List agents, newest first.
-#[utoipa::path(get, path = "/v1/agents", tag = "Agents",
-    params(("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("include_archived" = Option<bool>, Query),
-        ("created_at[gte]" = Option<String>, Query), ("created_at[lte]" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/agents", tag = "Agents",
+    params(
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("include_archived" = Option<bool>, Query),
+        ("created_at[gte]" = Option<String>, Query),
+        ("created_at[lte]" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_agents(
     State(server): App,
     Extension(actor): Caller,
@@ -50,8 +61,11 @@ async fn list_agents(
 }
 
 /// Get an agent, at its latest version or the one given.
-#[utoipa::path(get, path = "/v1/agents/{agent_id}", tag = "Agents",
-    params(("agent_id" = String, Path), ("version" = Option<u64>, Query)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/agents/{agent_id}", tag = "Agents",
+    params(("agent_id" = String, Path), ("version" = Option<u64>, Query)),
+    responses((status = OK, body = Object)),
+)]
 async fn find_agent(
     State(server): App,
     Extension(actor): Caller,
@@ -62,8 +76,12 @@ async fn find_agent(
 }
 
 /// Update an agent. Omitted fields stay, and an update that changes nothing makes no version.
-#[utoipa::path(post, path = "/v1/agents/{agent_id}", tag = "Agents", params(("agent_id" = String, Path)),
-    request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/agents/{agent_id}", tag = "Agents",
+    params(("agent_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn update_agent(
     State(server): App,
     Extension(actor): Caller,
@@ -74,8 +92,11 @@ async fn update_agent(
 }
 
 /// Archive an agent for good. Its sessions go on.
-#[utoipa::path(post, path = "/v1/agents/{agent_id}/archive", tag = "Agents", params(("agent_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/agents/{agent_id}/archive", tag = "Agents",
+    params(("agent_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn archive_agent(
     State(server): App,
     Extension(actor): Caller,
@@ -85,9 +106,15 @@ async fn archive_agent(
 }
 
 /// List an agent's versions, newest first.
-#[utoipa::path(get, path = "/v1/agents/{agent_id}/versions", tag = "Agents",
-    params(("agent_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/agents/{agent_id}/versions", tag = "Agents",
+    params(
+        ("agent_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_agent_versions(
     State(server): App,
     Extension(actor): Caller,

@@ -17,7 +17,8 @@ use crate::{Error, Server};
 
 const MAX_USER_AGENT_BYTES: usize = 256;
 
-/// Gives the request its [`Actor`], by the key in its headers or the console's cookie, or refuses it.
+/// Gives the request its [`Actor`], by the key in its headers or the console's cookie, or refuses
+/// it.
 pub(super) async fn authenticate(
     State(server): App,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,

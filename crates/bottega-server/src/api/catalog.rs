@@ -1,4 +1,5 @@
-//! `/bottega/v1/catalog` and `/bottega/v1/skills`: what Bottega knows of skills beyond the hosted API.
+//! `/bottega/v1/catalog` and `/bottega/v1/skills`: what Bottega knows of skills beyond the hosted
+//! API.
 
 use std::collections::BTreeMap;
 
@@ -63,15 +64,21 @@ fn list<'a>(shown: impl Iterator<Item = Shown<'a>>) -> Response {
 }
 
 /// The skills that the caller can use, each at its latest version, one of each name.
-#[utoipa::path(get, path = "/bottega/v1/catalog", tag = "Catalog", responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/bottega/v1/catalog", tag = "Catalog",
+    responses((status = OK, body = Object)),
+)]
 async fn list_catalog(State(server): App, Extension(actor): Caller) -> Result<Response, Error> {
     let view = server.catalog(&actor).await?;
     blocking(move || Ok::<_, Error>(list(view.distinct().map(show)))).await
 }
 
 /// Search the names, descriptions and instructions of the skills that the caller can use.
-#[utoipa::path(get, path = "/bottega/v1/skills/search", tag = "Catalog", params(("q" = String, Query), ("limit" = Option<u32>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/bottega/v1/skills/search", tag = "Catalog",
+    params(("q" = String, Query), ("limit" = Option<u32>, Query)),
+    responses((status = OK, body = Object)),
+)]
 async fn search_skills(
     State(server): App,
     Extension(actor): Caller,
@@ -84,17 +91,32 @@ async fn search_skills(
     Ok(list(found.iter().map(|(entry, score)| Shown { score: Some(*score), ..show(entry) })))
 }
 
-/// A skill's scope and use, and its last 100 versions with their scans and the capabilities that each gained.
-#[utoipa::path(get, path = "/bottega/v1/skills/{skill_id}", tag = "Catalog", params(("skill_id" = String, Path)), responses((status = OK, body = Object)))]
+/// A skill's scope and use, and its last 100 versions with their scans and the capabilities that
+/// each gained.
+#[utoipa::path(
+    get, path = "/bottega/v1/skills/{skill_id}", tag = "Catalog",
+    params(("skill_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn describe_skill(
     State(server): App,
     Extension(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<Json<Value>, Error> {
     let skill = server.store.skill_get(&actor, &id).await?;
-    let versions = server.history(&actor, &id, &Page::first(MAX_VERSIONS, Order::NewestFirst)).await?.into_iter().map(|(version, scan, gained)| {
-        json!({"id": version.id, "digest": version.digest, "created_at": version.created_at, "scan": scan, "gained": gained})
-    });
+    let versions = server
+        .history(&actor, &id, &Page::first(MAX_VERSIONS, Order::NewestFirst))
+        .await?
+        .into_iter()
+        .map(|(version, scan, gained)| {
+            json!({
+                "id": version.id,
+                "digest": version.digest,
+                "created_at": version.created_at,
+                "scan": scan,
+                "gained": gained,
+            })
+        });
     Ok(Json(json!({
         "skill_id": id,
         "name": skill.name,
@@ -106,8 +128,12 @@ async fn describe_skill(
 }
 
 /// Move a skill to another `scope`, or set whether it is `enabled` for the person who asks.
-#[utoipa::path(post, path = "/bottega/v1/skills/{skill_id}", tag = "Catalog", params(("skill_id" = String, Path)), request_body = Object,
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/bottega/v1/skills/{skill_id}", tag = "Catalog",
+    params(("skill_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn adjust_skill(
     server: App,
     caller: Caller,
@@ -115,7 +141,8 @@ async fn adjust_skill(
     Object(body): Object,
 ) -> Result<Json<Value>, Error> {
     let mut fields = Fields::from(body);
-    let (scope, enabled) = (fields.optional("scope")?, fields.optional("enabled")?);
+    let scope = fields.optional("scope")?;
+    let enabled = fields.optional("enabled")?;
     fields.finish()?;
     if let Some(scope) = scope {
         server.store.skill_set_scope(&caller, &id, scope).await?;

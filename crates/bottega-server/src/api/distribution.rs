@@ -51,8 +51,13 @@ pub(super) fn linked_routes() -> Routes {
     Routes::new().routes(routes!(list_linked)).routes(routes!(download_linked))
 }
 
-/// MCP over streamable HTTP, with the Skills extension and the tools `read_skill` and `search_skills`.
-#[utoipa::path(post, path = "/mcp", tag = "Distribution", request_body = Object, responses((status = OK, body = Object)))]
+/// MCP over streamable HTTP, with the Skills extension and the tools `read_skill` and
+/// `search_skills`.
+#[utoipa::path(
+    post, path = "/mcp", tag = "Distribution",
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn serve_mcp(State(server): App, Extension(actor): Caller, request: Request) -> Response {
     // A page that rebinds a name to this server has no key, so the host needs no check.
     let config = StreamableHttpServerConfig::default()
@@ -70,7 +75,10 @@ async fn serve_mcp(State(server): App, Extension(actor): Caller, request: Reques
 }
 
 /// The latest version of each uploaded skill, in version 0.2.0 of the discovery format.
-#[utoipa::path(get, path = "/.well-known/agent-skills/index.json", tag = "Distribution", responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/.well-known/agent-skills/index.json", tag = "Distribution",
+    responses((status = OK, body = Object)),
+)]
 async fn list_well_known(State(server): App, Extension(actor): Caller) -> Result<Response, Error> {
     let view = server.catalog(&actor).await?;
     let uploaded = view.distinct().filter(|entry| entry.scope != Scope::BuiltIn);
@@ -90,8 +98,11 @@ async fn list_well_known(State(server): App, Extension(actor): Caller) -> Result
 }
 
 /// An archive that the index names, with `SKILL.md` at its top.
-#[utoipa::path(get, path = "/.well-known/agent-skills/{skill_id}/{version}/{file}", tag = "Distribution",
-    params(("skill_id" = String, Path), ("version" = String, Path), ("file" = String, Path)), responses((status = OK, content_type = "application/zip")))]
+#[utoipa::path(
+    get, path = "/.well-known/agent-skills/{skill_id}/{version}/{file}", tag = "Distribution",
+    params(("skill_id" = String, Path), ("version" = String, Path), ("file" = String, Path)),
+    responses((status = OK, content_type = "application/zip")),
+)]
 async fn download_well_known(
     State(server): App,
     Extension(actor): Caller,
@@ -100,17 +111,31 @@ async fn download_well_known(
     download(&server, &actor, &id, version).await
 }
 
-/// The same index, for installers that send no header. `bottega admin links create` makes the token.
-#[utoipa::path(get, path = "/links/{token}/.well-known/agent-skills/index.json", tag = "Distribution", security(()),
-    params(("token" = String, Path)), responses((status = OK, body = Object)))]
+/// The same index, for installers that send no header. `bottega admin links create` makes the
+/// token.
+#[utoipa::path(
+    get, path = "/links/{token}/.well-known/agent-skills/index.json", tag = "Distribution",
+    security(()),
+    params(("token" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn list_linked(server: App, caller: Caller) -> Result<Response, Error> {
     list_well_known(server, caller).await
 }
 
 /// An archive that a link's index names.
-#[utoipa::path(get, path = "/links/{token}/.well-known/agent-skills/{skill_id}/{version}/{file}", tag = "Distribution", security(()),
-    params(("token" = String, Path), ("skill_id" = String, Path), ("version" = String, Path), ("file" = String, Path)),
-    responses((status = OK, content_type = "application/zip")))]
+#[utoipa::path(
+    get, path = "/links/{token}/.well-known/agent-skills/{skill_id}/{version}/{file}",
+    tag = "Distribution",
+    security(()),
+    params(
+        ("token" = String, Path),
+        ("skill_id" = String, Path),
+        ("version" = String, Path),
+        ("file" = String, Path),
+    ),
+    responses((status = OK, content_type = "application/zip")),
+)]
 async fn download_linked(
     State(server): App,
     Extension(actor): Caller,

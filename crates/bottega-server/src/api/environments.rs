@@ -20,7 +20,11 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Create an environment. One that says nothing of networking has none.
-#[utoipa::path(post, path = "/v1/environments", tag = "Environments", request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/environments", tag = "Environments",
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn create_environment(
     State(server): App,
     Extension(actor): Caller,
@@ -30,9 +34,15 @@ async fn create_environment(
 }
 
 /// List environments, newest first.
-#[utoipa::path(get, path = "/v1/environments", tag = "Environments",
-    params(("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("include_archived" = Option<bool>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/environments", tag = "Environments",
+    params(
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("include_archived" = Option<bool>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_environments(
     State(server): App,
     Extension(actor): Caller,
@@ -48,8 +58,11 @@ async fn list_environments(
 }
 
 /// Get an environment.
-#[utoipa::path(get, path = "/v1/environments/{environment_id}", tag = "Environments", params(("environment_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/environments/{environment_id}", tag = "Environments",
+    params(("environment_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn find_environment(
     State(server): App,
     Extension(actor): Caller,
@@ -59,8 +72,12 @@ async fn find_environment(
 }
 
 /// Update an environment, for sessions yet to be created. Omitted fields stay, at every depth.
-#[utoipa::path(post, path = "/v1/environments/{environment_id}", tag = "Environments", params(("environment_id" = String, Path)),
-    request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/environments/{environment_id}", tag = "Environments",
+    params(("environment_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn update_environment(
     State(server): App,
     Extension(actor): Caller,
@@ -71,8 +88,11 @@ async fn update_environment(
 }
 
 /// Delete an environment that no session refers to.
-#[utoipa::path(delete, path = "/v1/environments/{environment_id}", tag = "Environments", params(("environment_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/environments/{environment_id}", tag = "Environments",
+    params(("environment_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_environment(
     State(server): App,
     Extension(actor): Caller,
@@ -83,8 +103,11 @@ async fn delete_environment(
 }
 
 /// Archive an environment for good. Its sessions go on.
-#[utoipa::path(post, path = "/v1/environments/{environment_id}/archive", tag = "Environments", params(("environment_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/environments/{environment_id}/archive", tag = "Environments",
+    params(("environment_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn archive_environment(
     State(server): App,
     Extension(actor): Caller,

@@ -89,8 +89,11 @@ struct FileUpload {
 }
 
 /// Upload a file of up to 500 MB.
-#[utoipa::path(post, path = "/v1/files", tag = "Files",
-    request_body(content = FileUpload, content_type = "multipart/form-data"), responses((status = OK, body = File)))]
+#[utoipa::path(
+    post, path = "/v1/files", tag = "Files",
+    request_body(content = FileUpload, content_type = "multipart/form-data"),
+    responses((status = OK, body = File)),
+)]
 async fn upload_file(
     State(server): App,
     Extension(actor): Caller,
@@ -129,13 +132,18 @@ async fn upload_file(
 }
 
 /// List files, newest first.
-#[utoipa::path(get, path = "/v1/files", tag = "Files",
+#[utoipa::path(
+    get, path = "/v1/files", tag = "Files",
     params(
-        ("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("ids[]" = Option<Vec<String>>, Query),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("ids[]" = Option<Vec<String>>, Query),
         ("scope_id" = Option<String>, Query, description = "A session, to list its files."),
-        ("after_id" = Option<String>, Query), ("before_id" = Option<String>, Query),
+        ("after_id" = Option<String>, Query),
+        ("before_id" = Option<String>, Query),
     ),
-    responses((status = OK, body = List<File>)))]
+    responses((status = OK, body = List<File>)),
+)]
 async fn list_files(
     State(server): App,
     Extension(actor): Caller,
@@ -175,8 +183,11 @@ async fn find_file(
 }
 
 /// Download a file that a tool made. An uploaded file cannot be downloaded.
-#[utoipa::path(get, path = "/v1/files/{file_id}/content", tag = "Files", params(("file_id" = String, Path)),
-    responses((status = OK, content_type = "application/octet-stream")))]
+#[utoipa::path(
+    get, path = "/v1/files/{file_id}/content", tag = "Files",
+    params(("file_id" = String, Path)),
+    responses((status = OK, content_type = "application/octet-stream")),
+)]
 async fn download_file(
     State(server): App,
     Extension(actor): Caller,
@@ -189,8 +200,11 @@ async fn download_file(
 }
 
 /// Delete a file.
-#[utoipa::path(delete, path = "/v1/files/{file_id}", tag = "Files", params(("file_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/files/{file_id}", tag = "Files",
+    params(("file_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_file(
     State(server): App,
     Extension(actor): Caller,

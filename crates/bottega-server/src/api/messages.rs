@@ -20,10 +20,16 @@ pub(super) fn routes() -> Routes {
 
 /// Create a message.
 ///
-/// With a code execution tool, the model works in a container with the skills in `container.skills`.
-/// Any other request goes to the model as it is. Either streams if `stream` is true.
-#[utoipa::path(post, path = "/v1/messages", tag = "Messages", request_body = Object,
-    responses((status = OK, content((Object = "application/json"), (String = "text/event-stream")))))]
+/// With a code execution tool, the model works in a container with the skills in
+/// `container.skills`. Any other request goes to the model as it is. Either streams if `stream` is
+/// true.
+#[utoipa::path(
+    post, path = "/v1/messages", tag = "Messages",
+    request_body = Object,
+    responses(
+        (status = OK, content((Object = "application/json"), (String = "text/event-stream"))),
+    ),
+)]
 async fn create_message(
     State(server): App,
     Extension(actor): Caller,

@@ -39,9 +39,15 @@ impl From<String> for Model {
 }
 
 /// List the models that a request can name.
-#[utoipa::path(get, path = "/v1/models", tag = "Models",
-    params(("limit" = Option<u32>, Query), ("after_id" = Option<String>, Query), ("before_id" = Option<String>, Query)),
-    responses((status = OK, body = List<Model>)))]
+#[utoipa::path(
+    get, path = "/v1/models", tag = "Models",
+    params(
+        ("limit" = Option<u32>, Query),
+        ("after_id" = Option<String>, Query),
+        ("before_id" = Option<String>, Query),
+    ),
+    responses((status = OK, body = List<Model>)),
+)]
 async fn list_models(State(server): App, query: Query) -> Result<Json<List<Model>>, Error> {
     let page = query.page_in(Form::Ids, Order::NewestFirst, 1000)?;
     let mut names = server.models.names().await;
@@ -66,8 +72,11 @@ async fn list_models(State(server): App, query: Query) -> Result<Json<List<Model
 }
 
 /// Get one of the listed models.
-#[utoipa::path(get, path = "/v1/models/{model_id}", tag = "Models", params(("model_id" = String, Path)),
-    responses((status = OK, body = Model)))]
+#[utoipa::path(
+    get, path = "/v1/models/{model_id}", tag = "Models",
+    params(("model_id" = String, Path)),
+    responses((status = OK, body = Model)),
+)]
 async fn find_model(State(server): App, Path(id): Path<String>) -> Result<Json<Model>, Error> {
     if server.models.names().await.contains(&id) {
         Ok(Json(id.into()))

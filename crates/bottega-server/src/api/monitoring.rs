@@ -36,7 +36,8 @@ async fn show_metrics(State(server): App) -> impl IntoResponse {
 }
 
 pub(super) async fn observe(State(server): App, request: Request, next: Next) -> Response {
-    let (started, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let started = Instant::now();
+    let route = request.extensions().get::<MatchedPath>().cloned();
     let method = ["GET", "POST", "DELETE"]
         .into_iter()
         .find(|known| request.method() == known)

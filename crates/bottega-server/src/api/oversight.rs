@@ -31,17 +31,34 @@ pub fn show_activity(activity: &Activity, organization_id: &str) -> Value {
     };
     (actor["ip_address"], actor["user_agent"]) =
         (json!(origin.ip_address), json!(origin.user_agent));
-    let mut shown = json!({"id": id, "type": kind, "created_at": created_at, "organization_id": organization_id, "workspace_id": workspace_id, "actor": actor});
+    let mut shown = json!({
+        "id": id,
+        "type": kind,
+        "created_at": created_at,
+        "organization_id": organization_id,
+        "workspace_id": workspace_id,
+        "actor": actor,
+    });
     details.as_object().into_iter().flatten().for_each(|(name, value)| shown[name] = value.clone());
     shown
 }
 
 /// List the organization's audit log, newest first.
-#[utoipa::path(get, path = "/v1/compliance/activities", tag = "Oversight",
-    params(("limit" = Option<u32>, Query), ("after_id" = Option<String>, Query), ("before_id" = Option<String>, Query), ("order" = Option<String>, Query),
-        ("activity_types[]" = Option<Vec<String>>, Query), ("exclude_activity_types[]" = Option<Vec<String>>, Query),
-        ("actor_ids[]" = Option<Vec<String>>, Query), ("created_at.gte" = Option<String>, Query), ("created_at.lte" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/compliance/activities", tag = "Oversight",
+    params(
+        ("limit" = Option<u32>, Query),
+        ("after_id" = Option<String>, Query),
+        ("before_id" = Option<String>, Query),
+        ("order" = Option<String>, Query),
+        ("activity_types[]" = Option<Vec<String>>, Query),
+        ("exclude_activity_types[]" = Option<Vec<String>>, Query),
+        ("actor_ids[]" = Option<Vec<String>>, Query),
+        ("created_at.gte" = Option<String>, Query),
+        ("created_at.lte" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_activities(
     State(server): App,
     Extension(actor): Caller,
@@ -73,14 +90,22 @@ async fn list_activities(
 }
 
 /// The review queue: each digest that warns, fails or has been ruled on.
-#[utoipa::path(get, path = "/bottega/v1/scans", tag = "Oversight", responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/bottega/v1/scans", tag = "Oversight",
+    responses((status = OK, body = Object)),
+)]
 async fn list_scans(State(server): App, Extension(actor): Caller) -> Result<Json<Value>, Error> {
     Ok(Json(json!({"data": server.store.scan_list_notable(&actor).await?})))
 }
 
-/// Set a digest's `ruling` to `allowed` or `revoked`, with a `reason`. It holds at once, everywhere.
-#[utoipa::path(post, path = "/bottega/v1/scans/{digest}", tag = "Oversight", params(("digest" = String, Path)), request_body = Object,
-    responses((status = OK, body = Object)))]
+/// Set a digest's `ruling` to `allowed` or `revoked`, with a `reason`. It holds at once,
+/// everywhere.
+#[utoipa::path(
+    post, path = "/bottega/v1/scans/{digest}", tag = "Oversight",
+    params(("digest" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn rule_on_scan(
     State(server): App,
     Extension(actor): Caller,
@@ -88,15 +113,20 @@ async fn rule_on_scan(
     Object(body): Object,
 ) -> Result<Json<Value>, Error> {
     actor.require(Role::Admin)?;
-    let (digest, mut fields) = (parse("digest", &digest.into())?, Fields::from(body));
-    let (ruling, reason) = (fields.required("ruling")?, fields.required::<String>("reason")?);
+    let digest = parse("digest", &digest.into())?;
+    let mut fields = Fields::from(body);
+    let ruling = fields.required("ruling")?;
+    let reason = fields.required::<String>("reason")?;
     fields.finish()?;
     server.store.scan_rule(&actor, digest, ruling, &reason).await?;
     Ok(Json(json!(server.store.scan_get(digest).await?)))
 }
 
 /// How often each version of each skill was offered, read and run.
-#[utoipa::path(get, path = "/bottega/v1/usage", tag = "Oversight", responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/bottega/v1/usage", tag = "Oversight",
+    responses((status = OK, body = Object)),
+)]
 async fn list_usage(State(server): App, Extension(actor): Caller) -> Result<Json<Value>, Error> {
     Ok(Json(json!({"data": server.store.usage_list(&actor).await?})))
 }

@@ -42,7 +42,11 @@ impl Query {
 }
 
 /// Create a session. It keeps the versions that its agents' skills have now.
-#[utoipa::path(post, path = "/v1/sessions", tag = "Sessions", request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions", tag = "Sessions",
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn create_session(
     State(server): App,
     Extension(actor): Caller,
@@ -52,11 +56,21 @@ async fn create_session(
 }
 
 /// List sessions, newest first unless `order` is `asc`.
-#[utoipa::path(get, path = "/v1/sessions", tag = "Sessions",
-    params(("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("order" = Option<String>, Query),
-        ("agent_id" = Option<String>, Query), ("agent_version" = Option<u64>, Query), ("statuses[]" = Option<Vec<String>>, Query),
-        ("include_archived" = Option<bool>, Query), ("created_at[gte]" = Option<String>, Query), ("created_at[lte]" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions", tag = "Sessions",
+    params(
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("order" = Option<String>, Query),
+        ("agent_id" = Option<String>, Query),
+        ("agent_version" = Option<u64>, Query),
+        ("statuses[]" = Option<Vec<String>>, Query),
+        ("include_archived" = Option<bool>, Query),
+        ("created_at[gte]" = Option<String>, Query),
+        ("created_at[lte]" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_sessions(
     State(server): App,
     Extension(actor): Caller,
@@ -82,8 +96,11 @@ async fn list_sessions(
 }
 
 /// Get a session.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}", tag = "Sessions", params(("session_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn find_session(
     State(server): App,
     Extension(actor): Caller,
@@ -93,8 +110,12 @@ async fn find_session(
 }
 
 /// Update a session's title or metadata, or, unless it is running, its agent's tools.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}", tag = "Sessions", params(("session_id" = String, Path)),
-    request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn update_session(
     State(server): App,
     Extension(actor): Caller,
@@ -105,8 +126,11 @@ async fn update_session(
 }
 
 /// Delete a session that is not running, with its events, its workspace and its files.
-#[utoipa::path(delete, path = "/v1/sessions/{session_id}", tag = "Sessions", params(("session_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/sessions/{session_id}", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_session(
     State(server): App,
     Extension(actor): Caller,
@@ -117,8 +141,11 @@ async fn delete_session(
 }
 
 /// Archive a session that is not running. It can still be read.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}/archive", tag = "Sessions", params(("session_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}/archive", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn archive_session(
     State(server): App,
     Extension(actor): Caller,

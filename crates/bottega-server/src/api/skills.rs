@@ -41,8 +41,11 @@ impl Betas {
 }
 
 /// Create a skill and its first version.
-#[utoipa::path(post, path = "/v1/skills", tag = "Skills",
-    request_body(content = SkillUpload, content_type = "multipart/form-data"), responses((status = OK, body = Skill)))]
+#[utoipa::path(
+    post, path = "/v1/skills", tag = "Skills",
+    request_body(content = SkillUpload, content_type = "multipart/form-data"),
+    responses((status = OK, body = Skill)),
+)]
 async fn create_skill(
     State(server): App,
     Extension(actor): Caller,
@@ -87,8 +90,11 @@ async fn list_skills(
 }
 
 /// Get a skill.
-#[utoipa::path(get, path = "/v1/skills/{skill_id}", tag = "Skills", params(("skill_id" = String, Path)),
-    responses((status = OK, body = Skill)))]
+#[utoipa::path(
+    get, path = "/v1/skills/{skill_id}", tag = "Skills",
+    params(("skill_id" = String, Path)),
+    responses((status = OK, body = Skill)),
+)]
 async fn find_skill(
     State(server): App,
     Extension(actor): Caller,
@@ -103,8 +109,11 @@ async fn find_skill(
 }
 
 /// Delete a skill with its versions. In the dated shape, its versions must be deleted first.
-#[utoipa::path(delete, path = "/v1/skills/{skill_id}", tag = "Skills", params(("skill_id" = String, Path)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/skills/{skill_id}", tag = "Skills",
+    params(("skill_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_skill(
     State(server): App,
     Extension(actor): Caller,
@@ -119,9 +128,12 @@ async fn delete_skill(
 }
 
 /// Add a version. It is a whole snapshot, and must keep the skill's name.
-#[utoipa::path(post, path = "/v1/skills/{skill_id}/versions", tag = "Skills", params(("skill_id" = String, Path)),
+#[utoipa::path(
+    post, path = "/v1/skills/{skill_id}/versions", tag = "Skills",
+    params(("skill_id" = String, Path)),
     request_body(content = SkillUpload, content_type = "multipart/form-data"),
-    responses((status = OK, body = SkillVersion)))]
+    responses((status = OK, body = SkillVersion)),
+)]
 async fn create_version(
     State(server): App,
     Extension(actor): Caller,
@@ -136,9 +148,15 @@ async fn create_version(
 }
 
 /// List a skill's versions: newest first, or in the dated shape oldest first.
-#[utoipa::path(get, path = "/v1/skills/{skill_id}/versions", tag = "Skills",
-    params(("skill_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query)),
-    responses((status = OK, body = List<SkillVersion>)))]
+#[utoipa::path(
+    get, path = "/v1/skills/{skill_id}/versions", tag = "Skills",
+    params(
+        ("skill_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+    ),
+    responses((status = OK, body = List<SkillVersion>)),
+)]
 async fn list_versions(
     State(server): App,
     Extension(actor): Caller,
@@ -155,8 +173,11 @@ async fn list_versions(
 }
 
 /// Get a version. Outside the dated shape it may be `latest`.
-#[utoipa::path(get, path = "/v1/skills/{skill_id}/versions/{version}", tag = "Skills",
-    params(("skill_id" = String, Path), ("version" = String, Path)), responses((status = OK, body = SkillVersion)))]
+#[utoipa::path(
+    get, path = "/v1/skills/{skill_id}/versions/{version}", tag = "Skills",
+    params(("skill_id" = String, Path), ("version" = String, Path)),
+    responses((status = OK, body = SkillVersion)),
+)]
 async fn find_version(
     State(server): App,
     Extension(actor): Caller,
@@ -172,8 +193,11 @@ async fn find_version(
 }
 
 /// Delete a version. Outside the dated shape it must not be the only one.
-#[utoipa::path(delete, path = "/v1/skills/{skill_id}/versions/{version}", tag = "Skills",
-    params(("skill_id" = String, Path), ("version" = String, Path)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/skills/{skill_id}/versions/{version}", tag = "Skills",
+    params(("skill_id" = String, Path), ("version" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_version(
     State(server): App,
     Extension(actor): Caller,
@@ -186,7 +210,11 @@ async fn delete_version(
     Ok(Json(match betas.rules() {
         Rules::Dated => json!({"id": version.number(), "type": "skill_version_deleted"}),
         Rules::Current => {
-            json!({"id": version.id, "skill_version_id": version.id, "type": "skill_version_deleted"})
+            json!({
+                "id": version.id,
+                "skill_version_id": version.id,
+                "type": "skill_version_deleted",
+            })
         }
     }))
 }

@@ -1,7 +1,7 @@
 //! Searching a workspace's skills.
 //!
-//! The index is built by the first search, and later ones add what is new. It is never written down,
-//! since it holds the words of skills that must leave no trace once they are deleted.
+//! The index is built by the first search, and later ones add what is new. It is never written
+//! down, since it holds the words of skills that must leave no trace once they are deleted.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -87,7 +87,8 @@ impl Server {
                         Err(error) if error.outage().is_some() => return Err(error),
                         manifest => manifest,
                     };
-                    // One that was deleted a moment ago, or is damaged, is still found by its description.
+                    // One that was deleted a moment ago, or is damaged, is still found by its
+                    // description.
                     searchable.add(entry, manifest.as_ref().map_or("", |manifest| manifest.body()));
                 }
                 Ok::<_, Error>(searchable)

@@ -96,7 +96,8 @@ impl Server {
     ) -> Result<(), Error> {
         self.recheck_everywhere();
         let sending = async {
-            let (mut unsent, mut batch) = (self.cluster.notices.unsent.lock().await, Vec::new());
+            let mut unsent = self.cluster.notices.unsent.lock().await;
+            let mut batch = Vec::new();
             while unsent.recv_many(&mut batch, BATCH).await > 0 {
                 link.say(&json!(std::mem::take(&mut batch)).to_string()).await?;
             }

@@ -84,8 +84,8 @@ pub(super) struct Turn {
 
 impl Turn {
     pub(super) async fn wait(server: &Arc<Server>, id: &str) -> Result<Self, Error> {
-        let (slot, term) =
-            (server.containers.slot(id).lock_owned().await, server.live_term().await?);
+        let slot = server.containers.slot(id).lock_owned().await;
+        let term = server.live_term().await?;
         let turn = Self { server: server.clone(), term, id: id.into(), slot: Some(slot) };
         while server.store.has_bucket() && !server.store.hold_take(&turn.term.node, id).await? {
             tokio::time::sleep(POLL).await;
@@ -106,8 +106,9 @@ impl Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let (server, term, id) =
-            (self.server.clone(), self.term.clone(), std::mem::take(&mut self.id));
+        let server = self.server.clone();
+        let term = self.term.clone();
+        let id = std::mem::take(&mut self.id);
         let Some(mut slot) = self.slot.take() else { return };
         if term.ended.is_cancelled() {
             // Another node may have the container by now.

@@ -46,14 +46,16 @@ impl Server {
 fn inline_source(block_type: &str, file: &File, bytes: &[u8]) -> Result<Value, Error> {
     match (block_type, infer::get(bytes).map(|kind| kind.mime_type()).unwrap_or_default()) {
         ("image", media_type @ ("image/png" | "image/jpeg" | "image/gif" | "image/webp"))
-        | ("document", media_type @ "application/pdf") => Ok(
-            json!({"type": "base64", "media_type": media_type, "data": BASE64_STANDARD.encode(bytes)}),
-        ),
+        | ("document", media_type @ "application/pdf") => Ok(json!({
+            "type": "base64",
+            "media_type": media_type,
+            "data": BASE64_STANDARD.encode(bytes),
+        })),
         _ => match bottega_agent::decode_text(bytes).filter(|_| block_type == "document") {
             Some(text) => Ok(json!({"type": "text", "media_type": "text/plain", "data": text})),
             None => invalid(format!(
-                "file `{}` ({}) cannot be shown to a model: an image is PNG, JPEG, GIF or WebP, and a document is PDF \
-                 or UTF-8 text. Give other files to the sandbox",
+                "file `{}` ({}) cannot be shown to a model: an image is PNG, JPEG, GIF or WebP, \
+                 and a document is PDF or UTF-8 text. Give other files to the sandbox",
                 file.id, file.mime_type
             )),
         },

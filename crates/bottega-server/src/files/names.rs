@@ -18,7 +18,8 @@ pub(crate) fn check_filename(sent: &str) -> Result<&str, Error> {
     let name = sent.rsplit(['/', '\\']).next().unwrap_or(sent);
     if name.chars().count() > 255 || name.contains(is_forbidden) || matches!(name, "." | "..") {
         return invalid(
-            "a file's name has 1 to 255 characters, and none of < > : \" | ? * or control characters",
+            "a file's name has 1 to 255 characters, and none of < > : \" | ? * or control \
+             characters",
         );
     }
     Ok(name)

@@ -39,7 +39,8 @@ impl Checkpoint {
             return Ok(Self::default());
         }
         let _transfer = TRANSFERS.acquire().await;
-        let (folder, runtime) = (SharedFolder::create(path)?, Handle::current());
+        let folder = SharedFolder::create(path)?;
+        let runtime = Handle::current();
         // Each is asked for when its turn comes, so that none times out unread.
         let fetches: Vec<_> = blobs.iter().map(|blob| store.blob_fetch(blob)).collect();
         let packs = fetches.into_iter().map(move |fetch| {
@@ -53,13 +54,15 @@ impl Checkpoint {
     pub(super) async fn update(&mut self, saving: Saving<'_>, path: &Path) -> Result<u64, Error> {
         let Saving { store, node, actor, id, max_bytes } = saving;
         let _transfer = TRANSFERS.acquire().await;
-        let (folder, layers, mut blob) =
-            (SharedFolder::create(path)?, self.layers.clone(), store.blob_writer());
+        let folder = SharedFolder::create(path)?;
+        let layers = self.layers.clone();
+        let mut blob = store.blob_writer();
         let packing = blocking(move || {
             let Some(mut next) = layers.next(&folder, &[UPLOADS])? else { return Ok(None) };
             if next.bytes() > max_bytes {
                 return Err(Error::TooLarge(format!(
-                    "a sandbox's files may add up to {} MiB, with holes and hard links counted in full",
+                    "a sandbox's files may add up to {} MiB, with holes and hard links counted \
+                     in full",
                     max_bytes >> 20
                 )));
             }
@@ -67,7 +70,8 @@ impl Checkpoint {
             Ok(Some((next, blob)))
         });
         let Some((layers, blob)) = packing.await? else { return Ok(0) };
-        let (bytes, layer) = (blob.size(), blob.finish().await?);
+        let bytes = blob.size();
+        let layer = blob.finish().await?;
         // A save that fails may have gone through, so the next one builds on nothing.
         let mut blobs = std::mem::take(self).blobs;
         blobs.truncate(layers.kept());

@@ -22,8 +22,10 @@ pub fn copy_homes(from: &Path, to: &Path) -> io::Result<()> {
     for kind in HOMES {
         for home in from.join(kind).read_dir().into_iter().flatten() {
             let name = home?.file_name();
-            let (source, target) = (from.join(kind).join(&name), to.join(kind).join(&name));
-            let (source, mut pack) = (SharedFolder::create(source)?, tempfile::tempfile_in(to)?);
+            let source = from.join(kind).join(&name);
+            let target = to.join(kind).join(&name);
+            let source = SharedFolder::create(source)?;
+            let mut pack = tempfile::tempfile_in(to)?;
             let mut layers = match Layers::default().next(&source, &[]) {
                 Ok(Some(layers)) => layers,
                 Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),

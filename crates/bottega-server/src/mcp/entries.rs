@@ -16,7 +16,8 @@ const ESCAPED: &AsciiSet =
 const ESCAPED_IN_NAME: &AsciiSet = &ESCAPED.add(b'/');
 const MAX_LISTED_FILES: usize = 200;
 
-/// Gives each skill the address of its folder, which must end in its name. Later ones of a name get a prefix.
+/// Gives each skill the address of its folder, which must end in its name. Later ones of a name get
+/// a prefix.
 pub(super) fn address(skills: Vec<Shelved>) -> Vec<(String, Shelved)> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     let addressed = skills.into_iter().map(|skill| {

@@ -36,7 +36,8 @@ impl Library for Stored {
     }
 
     async fn skills_from(&self, name: &str, count: usize) -> Result<Vec<Shelved>, Error> {
-        let (view, mut names) = (self.server.catalog(&self.actor).await?, HashSet::new());
+        let view = self.server.catalog(&self.actor).await?;
+        let mut names = HashSet::new();
         let mut is_wanted = |name| {
             names.insert(name);
             names.len() <= count

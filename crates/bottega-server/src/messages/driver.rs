@@ -82,7 +82,8 @@ impl<'a> ContainerDriver<'a> {
         Ok(self.server.store.container_record_uses(self.actor, &record.id, &uses).await?)
     }
 
-    /// Makes a file of each one at the top level of a command's `$OUTPUT_DIR`, unless they are too much.
+    /// Makes a file of each one at the top level of a command's `$OUTPUT_DIR`, unless they are too
+    /// much.
     async fn collect(&self, outputs: SharedFolder) -> Result<Option<Vec<Value>>, Error> {
         let listed = outputs.clone();
         let mut entries = blocking(move || listed.files()).await?;

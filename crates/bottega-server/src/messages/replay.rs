@@ -68,8 +68,8 @@ fn push_assistant(
         let kind = text_of(&block["type"]);
         if kind.strip_suffix("_tool_result").is_some_and(code_execution::handles) {
             end_step(conversation, &mut step);
-            let (place, id) =
-                (format!("messages[{index}].content[{position}]"), model_id(&block["tool_use_id"]));
+            let place = format!("messages[{index}].content[{position}]");
+            let id = model_id(&block["tool_use_id"]);
             if !conversation.unanswered().iter().any(|call| call.id == id) {
                 return invalid(format!(
                     "{place}: this result follows no server_tool_use with its tool_use_id"
@@ -79,7 +79,12 @@ fn push_assistant(
             conversation.add_result(id, outcome.for_model());
         } else if kind == "server_tool_use" && code_execution::handles(text_of(&block["name"])) {
             let id = model_id(&block["id"]).to_owned();
-            step.push(serde_json::json!({"type": "tool_use", "id": id, "name": block["name"].take(), "input": block["input"].take()}));
+            step.push(serde_json::json!({
+                "type": "tool_use",
+                "id": id,
+                "name": block["name"].take(),
+                "input": block["input"].take(),
+            }));
         } else {
             step.push(block);
         }

@@ -78,7 +78,8 @@ impl Reply {
 
     /// Hears one event of the model's reply.
     pub(super) async fn hear(&mut self, event: &Value) {
-        let (kind, model_index) = (text_of(&event["type"]), event["index"].as_u64().unwrap_or(0));
+        let kind = text_of(&event["type"]);
+        let model_index = event["index"].as_u64().unwrap_or(0);
         let block = &event["content_block"];
         if block["type"] == "tool_use" && code_execution::handles(text_of(&block["name"])) {
             self.ids.give(text_of(&block["id"]));
@@ -141,7 +142,11 @@ impl Reply {
         });
         let stop_reason =
             stop_reason.map_or_else(|| self.message["stop_reason"].clone(), Value::from);
-        let mut delta = json!({"stop_reason": stop_reason, "stop_sequence": self.message["stop_sequence"], "container": container});
+        let mut delta = json!({
+            "stop_reason": stop_reason,
+            "stop_sequence": self.message["stop_sequence"],
+            "container": container,
+        });
         if let Some(details) = self.message.get("stop_details") {
             delta["stop_details"] = details.clone();
         }
@@ -154,7 +159,8 @@ impl Reply {
         self.message
     }
 
-    /// The block as the client gets it. A call to a tool that nobody has stays between us and the model.
+    /// The block as the client gets it. A call to a tool that nobody has stays between us and the
+    /// model.
     fn for_client(&self, block: &Value) -> Option<Value> {
         let mut block = block.clone();
         if block["type"] == "tool_use" && !self.is_clients(text_of(&block["name"])) {
@@ -165,7 +171,8 @@ impl Reply {
         Some(block)
     }
 
-    /// The message opens with its first event, so that until then a failure can have its own status.
+    /// The message opens with its first event, so that until then a failure can have its own
+    /// status.
     async fn send(&mut self, event: Value) {
         let Some(stream) = &mut self.stream else { return };
         if !std::mem::replace(&mut stream.started, true) {

@@ -124,7 +124,8 @@ fn check_messages(messages: Value) -> Result<Vec<Value>, Error> {
             && blocks(message).iter().all(|block| block["type"].is_string());
         if !has_blocks && !message["content"].is_string() {
             return invalid(format!(
-                "messages[{index}].content: expected text, or a list of blocks that each have a type"
+                "messages[{index}].content: expected text, or a list of blocks that each have a \
+                 type"
             ));
         }
     }

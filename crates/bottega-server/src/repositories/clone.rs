@@ -75,7 +75,9 @@ impl Cloning<'_> {
         tokio::select! {
             cloned = self.clone_and_check_out(&settings) => cloned,
             () = tokio::time::sleep(PATIENCE) => Err(CloneFailure::other("it took over ten minutes")),
-            () = self.outgrows_limit() => Err(CloneFailure::other("it is larger than `sandbox.disk_mib` allows")),
+            () = self.outgrows_limit() => {
+                Err(CloneFailure::other("it is larger than `sandbox.disk_mib` allows"))
+            }
         }
     }
 
@@ -103,11 +105,13 @@ impl Cloning<'_> {
 
     /// Git's whole configuration, in a file that has no name.
     fn settings(&self) -> io::Result<std::fs::File> {
-        let (mut file, source) = (tempfile::tempfile()?, self.hosts.source(self.url));
+        let mut file = tempfile::tempfile()?;
+        let source = self.hosts.source(self.url);
         let scheme = source.split(':').next().unwrap_or_default();
         writeln!(
             file,
-            "[safe]\ndirectory = *\n[protocol]\nallow = never\n[protocol \"{scheme}\"]\nallow = always"
+            "[safe]\ndirectory = *\n[protocol]\nallow = never\n[protocol \"{scheme}\"]\nallow = \
+             always"
         )?;
         writeln!(file, "[url \"{source}\"]\ninsteadOf = {}", self.url)?;
         // A redirect would take the token along, or lead to a host that nobody allowed.

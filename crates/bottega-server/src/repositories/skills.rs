@@ -42,7 +42,9 @@ impl Server {
         let clone = Arc::new(Tree { root: root.canonicalize()?, mount: mount.to_owned() });
         let searched = clone.clone();
         let (found, mut faults) = blocking(move || searched.search()).await?;
-        let (mut shelves, mut barred, mut room) = (Vec::new(), Vec::new(), 0..MAX_SKILLS);
+        let mut shelves = Vec::new();
+        let mut barred = Vec::new();
+        let mut room = 0..MAX_SKILLS;
         let left_out =
             found.iter().map(|(_, skills)| skills.len()).sum::<usize>().saturating_sub(MAX_SKILLS);
         for (holder, paths) in found {
@@ -52,7 +54,9 @@ impl Server {
                 skills: Vec::new(),
             };
             for (path, _) in paths.into_iter().zip(&mut room) {
-                let (folder, reader, read) = (clone.in_sandbox(&path), clone.clone(), path.clone());
+                let folder = clone.in_sandbox(&path);
+                let reader = clone.clone();
+                let read = path.clone();
                 let bundle = match blocking(move || Ok::<_, Error>(reader.bundle(&read))).await? {
                     Ok(bundle) => Arc::new(bundle),
                     Err(cause) => {
@@ -85,7 +89,10 @@ impl Server {
             shelves.extend(Some(shelf).filter(|shelf| !shelf.skills.is_empty()));
         }
         if left_out > 0 {
-            faults.push(format!("{mount} has {left_out} more skills than the {MAX_SKILLS} that are taken from a repository"));
+            faults.push(format!(
+                "{mount} has {left_out} more skills than the {MAX_SKILLS} that are taken from a \
+                 repository"
+            ));
         }
         blocking(move || clone.remove(&barred)).await?;
         Ok((shelves, faults))
@@ -147,7 +154,8 @@ impl Tree {
             .map_err(|error| error.to_string().replace(&*self.root.to_string_lossy(), &self.mount))
     }
 
-    /// Deletes skills, what their links lead to, and the history from which they could be had again.
+    /// Deletes skills, what their links lead to, and the history from which they could be had
+    /// again.
     fn remove(&self, skills: &[PathBuf]) -> io::Result<()> {
         let manifests: Vec<_> =
             skills.iter().filter_map(|skill| self.real(&skill.join(MANIFEST_FILE))).collect();

@@ -36,7 +36,8 @@ impl Draft {
         })
     }
 
-    /// A `session.error`. `retry` is `retrying` if the session goes on, and `exhausted` if the turn ends.
+    /// A `session.error`. `retry` is `retrying` if the session goes on, and `exhausted` if the turn
+    /// ends.
     pub(super) fn error(mut error: Value, retry: &str) -> Self {
         error["retry_status"] = json!({"type": retry});
         Self::new(kind::ERROR).field("error", error).for_session()
@@ -147,7 +148,11 @@ impl<'a> Batch<'a> {
     /// Closes the model request under way, if any, as one that gave no reply.
     pub(super) fn abandon_request(&mut self, thread: usize, will_retry: bool) {
         if let Some(start) = self.state.threads[thread].request.clone() {
-            let fields = json!({"model_request_start_id": start, "is_error": true, "model_usage": Usage::default()});
+            let fields = json!({
+                "model_request_start_id": start,
+                "is_error": true,
+                "model_usage": Usage::default(),
+            });
             self.emit(
                 thread,
                 Draft::new(kind::REQUEST_END)
@@ -157,7 +162,8 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Ends a turn before the model has, for a `cause` that open calls and a waiting coordinator are told.
+    /// Ends a turn before the model has, for a `cause` that open calls and a waiting coordinator
+    /// are told.
     pub(super) fn cut_turn_short(
         &mut self,
         thread: usize,
@@ -172,7 +178,11 @@ impl<'a> Batch<'a> {
         for call in self.state.threads[thread].calls.clone() {
             self.answer(thread, &call, ToolResult::error(cause), json!({}));
         }
-        let notes = json!({"stop_reason": {"type": stop_reason}, "cause": cause, "was_refused": was_refused});
+        let notes = json!({
+            "stop_reason": {"type": stop_reason},
+            "cause": cause,
+            "was_refused": was_refused,
+        });
         self.emit(thread, Draft::new(kind::TURN_ENDED).notes(notes));
     }
 

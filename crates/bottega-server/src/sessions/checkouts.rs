@@ -43,7 +43,8 @@ impl Live {
         let live = self.clone();
         to_the_end(async move {
             let home = live.lock_home().await?;
-            let (repositories, mut checkouts) = (live.read(due).await?, Checkouts::default());
+            let repositories = live.read(due).await?;
+            let mut checkouts = Checkouts::default();
             if repositories.is_empty() {
                 return Ok(());
             }
@@ -69,7 +70,8 @@ impl Live {
         let Source::Repository { url, checkout, token } = &resource.source else { return Ok(()) };
         // A process that was stopped may have left half a clone.
         remove_sandbox_folder(home.part(&resource.id)?.path().to_owned()).await?;
-        let (server, folder) = (&self.server, home.part(&resource.id)?);
+        let server = &self.server;
+        let folder = home.part(&resource.id)?;
         let cloned = match token.as_ref().map(|token| server.secrets.unseal(token, &resource.id)) {
             Some(None) => {
                 Err(CloneFailure::other("its token was stored under another BOTTEGA_SECRET_KEY"))
@@ -89,7 +91,11 @@ impl Live {
             }
         };
         if let Err(CloneFailure { kind, message }) = cloned {
-            checkouts.faults.push(json!({"type": kind, "message": format!("cannot clone {url}: {message}"), "repository_url": url}));
+            checkouts.faults.push(json!({
+                "type": kind,
+                "message": format!("cannot clone {url}: {message}"),
+                "repository_url": url,
+            }));
             return remove_sandbox_folder(folder.path().to_owned()).await;
         }
         let (shelves, faults) =

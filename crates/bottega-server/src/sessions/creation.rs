@@ -39,8 +39,8 @@ impl Server {
         self.egress(&config)?;
 
         let (agent, definition) = self.read_agent(actor, &mut fields).await?;
-        let (catalog_budget, Definition { persona, roster, .. }) =
-            (definition.catalog_budget().ok().flatten(), definition);
+        let catalog_budget = definition.catalog_budget().ok().flatten();
+        let Definition { persona, roster, .. } = definition;
         let mut members = vec![Member { id: agent.id.clone(), version: agent.version, persona }];
         for (id, version) in roster.iter().flat_map(|roster| roster.members(&agent)) {
             let persona = if id == agent.id {
@@ -144,7 +144,8 @@ impl Server {
         actor: &Actor,
         members: &mut [Member],
     ) -> Result<Vec<SkillVersion>, Error> {
-        let (mut all, off) = (BTreeMap::new(), self.store.skill_list_off(actor).await?);
+        let mut all = BTreeMap::new();
+        let off = self.store.skill_list_off(actor).await?;
         for Member { persona, .. } in members {
             let mut versions = self.resolve_skills(actor, &persona.skills).await?;
             versions.retain(|version| !off.contains(&version.skill_id));

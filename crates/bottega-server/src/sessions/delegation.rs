@@ -23,9 +23,18 @@ struct Errand {
 
 pub(super) fn definitions() -> Vec<Value> {
     let send = json!({
-        "agent": {"type": "string", "description": "An agent's name or id, to start a new thread with it."},
-        "thread_id": {"type": "string", "description": "In place of agent: an earlier thread, to go on with it."},
-        "message": {"type": "string", "description": "All that it needs to know. It sees nothing of your conversation."},
+        "agent": {
+            "type": "string",
+            "description": "An agent's name or id, to start a new thread with it.",
+        },
+        "thread_id": {
+            "type": "string",
+            "description": "In place of agent: an earlier thread, to go on with it.",
+        },
+        "message": {
+            "type": "string",
+            "description": "All that it needs to know. It sees nothing of your conversation.",
+        },
     });
     vec![
         definition(
@@ -36,7 +45,8 @@ pub(super) fn definitions() -> Vec<Value> {
         ),
         definition(
             SEND_TO_AGENT,
-            "Hands work to another agent, which shares your sandbox, and gives its reply. Several calls at once run side by side.",
+            "Hands work to another agent, which shares your sandbox, and gives its reply. \
+             Several calls at once run side by side.",
             &send,
             &["message"],
         ),
@@ -85,10 +95,17 @@ impl Batch<'_> {
 
     fn describe_roster(&self) -> Value {
         let agents = self.state.setup.members.iter().map(|member| {
-            json!({"id": member.id, "name": member.persona.name, "description": member.persona.description})
+            json!({
+                "id": member.id,
+                "name": member.persona.name,
+                "description": member.persona.description,
+            })
         });
         let threads = self.open_children().map(|child| {
-            json!({"thread_id": self.state.threads[child].id, "agent": self.state.agent_of(child).persona.name})
+            json!({
+                "thread_id": self.state.threads[child].id,
+                "agent": self.state.agent_of(child).persona.name,
+            })
         });
         json!({"agents": agents.collect::<Value>(), "threads": threads.collect::<Value>()})
     }

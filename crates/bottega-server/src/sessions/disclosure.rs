@@ -89,7 +89,8 @@ impl Disclosure {
             match kind.as_str() {
                 kind::SKILLS_OFFERED => self.skills.metadata += tokens_in(notes),
                 kind::TOOL_USE | kind::CUSTOM_TOOL_USE => {
-                    let (name, input) = (text_of(&fields["name"]).into(), fields["input"].clone());
+                    let name = text_of(&fields["name"]).into();
+                    let input = fields["input"].clone();
                     self.conversation += tokens(&input.to_string());
                     calls.insert(id.as_str(), ToolCall { id: id.clone(), name, input });
                 }

@@ -22,7 +22,8 @@ const DRAIN_POLL: Duration = Duration::from_millis(20);
 impl Server {
     /// Carries on with sessions that are in mid-turn and have no node, as far as there is room.
     pub(crate) async fn adopt_sessions(self: &Arc<Self>) -> Result<(), Error> {
-        let (term, active) = (self.cluster.term(), [Status::Running, Status::Rescheduling]);
+        let term = self.cluster.term();
+        let active = [Status::Running, Status::Rescheduling];
         let room = self.capacity.free().min(ADOPTED_AT_ONCE);
         if room == 0 || self.draining.is_cancelled() || term.ended.is_cancelled() {
             return Ok(());

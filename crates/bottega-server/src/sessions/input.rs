@@ -15,6 +15,17 @@ use crate::{Error, Server};
 
 const INTERRUPTED: &str = "The user interrupted this.";
 
+/// The types of block that some content may have.
+struct Blocks {
+    kinds: &'static [&'static str],
+    may_be_blank: bool,
+}
+
+const OF_MESSAGE: Blocks = Blocks { kinds: &["text", "image", "document"], may_be_blank: false };
+const OF_INSTRUCTIONS: Blocks = Blocks { kinds: &["text"], may_be_blank: false };
+const OF_RESULT: Blocks =
+    Blocks { kinds: &["text", "image", "document", "search_result"], may_be_blank: true };
+
 /// An event that is well formed. Whether it fits the session is still to be seen.
 pub(super) enum Input {
     Message(Content),
@@ -46,23 +57,45 @@ impl Server {
         let (count, mut inputs) = (events.len(), Vec::new());
         for mut fields in events {
             let input = match fields.kind()?.as_str() {
-                kind::USER_MESSAGE => Input::Message(self.read_content(actor, &mut fields, &["text", "image", "document"], true).await?),
-                kind::SYSTEM_MESSAGE => {
-                    if inputs.len() + 1 < count || !matches!(inputs.last(), Some(Input::Message(_) | Input::Result { .. })) {
-                        return fields.fault("type", "a `system.message` comes last, right after a message or a tool result");
-                    }
-                    Input::Instructions(self.read_content(actor, &mut fields, &["text"], true).await?)
+                kind::USER_MESSAGE => {
+                    Input::Message(self.read_content(actor, &mut fields, OF_MESSAGE).await?)
                 }
-                kind::INTERRUPT => Input::Interrupt { thread_id: fields.optional("session_thread_id")? },
+                kind::SYSTEM_MESSAGE => {
+                    if inputs.len() + 1 < count
+                        || !matches!(inputs.last(), Some(Input::Message(_) | Input::Result { .. }))
+                    {
+                        return fields.fault(
+                            "type",
+                            "a `system.message` comes last, right after a message or a tool result",
+                        );
+                    }
+                    Input::Instructions(
+                        self.read_content(actor, &mut fields, OF_INSTRUCTIONS).await?,
+                    )
+                }
+                kind::INTERRUPT => {
+                    Input::Interrupt { thread_id: fields.optional("session_thread_id")? }
+                }
                 kind::CONFIRMATION => read_confirmation(&mut fields)?,
                 kind::CUSTOM_TOOL_RESULT => Input::Result {
                     call: fields.required("custom_tool_use_id")?,
-                    content: self.read_content(actor, &mut fields, &["text", "image", "document", "search_result"], false).await?,
+                    content: self.read_content(actor, &mut fields, OF_RESULT).await?,
                     is_error: fields.optional("is_error")?.unwrap_or(false),
                 },
                 "user.define_outcome" => return fields.lacks("type", "outcomes"),
-                "user.tool_result" => return fields.lacks("type", "self-hosted work queues, to which `user.tool_result` belongs"),
-                other => return fields.unknown_kind(other, "`user.message`, `user.interrupt`, `user.tool_confirmation` or `user.custom_tool_result`"),
+                "user.tool_result" => {
+                    return fields.lacks(
+                        "type",
+                        "self-hosted work queues, to which `user.tool_result` belongs",
+                    );
+                }
+                other => {
+                    return fields.unknown_kind(
+                        other,
+                        "`user.message`, `user.interrupt`, `user.tool_confirmation` or \
+                         `user.custom_tool_result`",
+                    );
+                }
             };
             // An answer is routed by its call alone.
             if matches!(input, Input::Confirmation { .. } | Input::Result { .. }) {
@@ -78,8 +111,7 @@ impl Server {
         &self,
         actor: &Actor,
         fields: &mut Fields,
-        kinds: &[&str],
-        is_required: bool,
+        Blocks { kinds, may_be_blank }: Blocks,
     ) -> Result<Content, Error> {
         let mut blocks = into_blocks(fields.take("content").unwrap_or_default());
         for (index, block) in blocks.iter().enumerate() {
@@ -100,7 +132,7 @@ impl Server {
         // Models refuse blank text.
         blocks
             .retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
-        if blocks.is_empty() && is_required {
+        if blocks.is_empty() && !may_be_blank {
             return fields.fault("content", "expected a list of blocks that is not blank");
         }
         self.inline_files(actor, &mut blocks).await?;
@@ -112,8 +144,8 @@ impl Server {
 }
 
 fn read_confirmation(fields: &mut Fields) -> Result<Input, Error> {
-    let (call, deny_message) =
-        (fields.required("tool_use_id")?, fields.optional::<String>("deny_message")?);
+    let call = fields.required("tool_use_id")?;
+    let deny_message = fields.optional::<String>("deny_message")?;
     match fields.required::<String>("result")?.as_str() {
         "allow" if deny_message.is_some() => {
             fields.fault("deny_message", "it goes only with `deny`")
@@ -151,7 +183,11 @@ impl Batch<'_> {
             Input::Confirmation { call, is_allowed, deny_message } => {
                 let (thread, call) =
                     self.waiting_call(&call, &Need::Confirmation, "a confirmation")?;
-                let fields = json!({"tool_use_id": call.event_id, "result": if is_allowed { "allow" } else { "deny" }, "deny_message": deny_message});
+                let fields = json!({
+                    "tool_use_id": call.event_id,
+                    "result": if is_allowed { "allow" } else { "deny" },
+                    "deny_message": deny_message,
+                });
                 let id =
                     self.emit_with_client(thread, Draft::new(kind::CONFIRMATION).fields(fields));
                 if !is_allowed {

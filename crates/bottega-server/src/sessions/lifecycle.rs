@@ -88,7 +88,8 @@ impl Server {
         actor: &Actor,
         id: &str,
     ) -> Result<(), Error> {
-        let (live, actor) = (self.live(actor, id).await?, actor.clone());
+        let live = self.live(actor, id).await?;
+        let actor = actor.clone();
         to_the_end(async move { live.delete(&actor).await }).await
     }
 
@@ -98,7 +99,8 @@ impl Server {
         id: &str,
         mut fields: Fields,
     ) -> Result<Vec<Value>, Error> {
-        let (live, events) = (self.live(actor, id).await?, fields.objects("events")?);
+        let live = self.live(actor, id).await?;
+        let events = fields.objects("events")?;
         if !(1..=MAX_EVENTS).contains(&events.len()) {
             return fields.fault("events", format_args!("expected 1 to {MAX_EVENTS}"));
         }

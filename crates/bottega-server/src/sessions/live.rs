@@ -1,4 +1,5 @@
-//! A session in memory: this node's copy of its state behind one lock, its runners and its followers.
+//! A session in memory: this node's copy of its state behind one lock, its runners and its
+//! followers.
 //!
 //! Any node may change a session, under the database's lock and after reading what it has missed.
 //! Only the node that holds the session runs its threads. The others note in the hold which threads
@@ -28,7 +29,8 @@ use crate::{Error, Server};
 pub(super) struct Live {
     pub server: Arc<Server>,
     pub term: Arc<Term>,
-    /// Cancelled when the term ends or the session is deleted. Nothing can write through this copy then.
+    /// Cancelled when the term ends or the session is deleted. Nothing can write through this copy
+    /// then.
     pub closed: CancellationToken,
     pub id: String,
     pub owner: Actor,

@@ -36,7 +36,9 @@ impl Offers {
     ) -> Self {
         let versions: HashSet<_> =
             agent.persona.skills.iter().map(|skill| skill.version.as_str()).collect();
-        let (mut told, mut present, mut origins) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut told = Vec::new();
+        let mut present = Vec::new();
+        let mut origins = HashMap::new();
         for (version, mounted) in &workplace.skills {
             let listing = Listing::of(workplace.skills_folder, mounted);
             origins.insert(listing.location.clone(), (version.skill_id.clone(), version.digest));
@@ -122,8 +124,8 @@ impl Offers {
             .map(|shelf| shelf.folder.clone())
             .collect();
         if !folders.is_empty() {
-            let (advice, catalog) =
-                (prompt::about_skills(Tool::Read.name()), prompt::catalog(self.nested(&folders)));
+            let advice = prompt::about_skills(Tool::Read.name());
+            let catalog = prompt::catalog(self.nested(&folders));
             result.content.push(text_block(&format!(
                 "This part of the repository has skills. {advice}\n\n{catalog}"
             )));

@@ -38,8 +38,8 @@ impl Briefing {
         workplace: &Workplace,
         budget: Option<usize>,
     ) -> Self {
-        let (agent, checkouts) =
-            (state.agent_of(thread).clone(), state.checkouts.clone().unwrap_or_default());
+        let agent = state.agent_of(thread).clone();
+        let checkouts = state.checkouts.clone().unwrap_or_default();
         let offers = Offers::new(
             &agent,
             checkouts.clone(),
@@ -107,8 +107,9 @@ impl Briefing {
             ),
         };
         let mut text = format!(
-            "You have a Linux sandbox. {network} The working folder is {WORKING_FOLDER}, and what you put there stays. The \
-             user's files are in {UPLOADS}, read-only. Put each finished file for the user in {OUTPUTS} ($OUTPUT_DIR). {}",
+            "You have a Linux sandbox. {network} The working folder is {WORKING_FOLDER}, and \
+             what you put there stays. The user's files are in {UPLOADS}, read-only. Put each \
+             finished file for the user in {OUTPUTS} ($OUTPUT_DIR). {}",
             prompt::about_python(machine)
         );
         let packages = &self.setup.environment.packages;

@@ -54,15 +54,17 @@ impl Previewed {
         if text.is_empty() {
             return;
         }
-        let (id, block) = (
-            self.message_id.get_or_insert_with(|| start(kind::AGENT_MESSAGE)),
-            event["index"].as_u64().unwrap_or(0),
-        );
+        let id = self.message_id.get_or_insert_with(|| start(kind::AGENT_MESSAGE));
+        let block = event["index"].as_u64().unwrap_or(0);
         if self.texts.last() != Some(&block) {
             self.texts.push(block);
         }
         show(kind::AGENT_MESSAGE, &|| {
-            let delta = json!({"type": "content_delta", "index": self.texts.len() - 1, "content": text_block(text)});
+            let delta = json!({
+                "type": "content_delta",
+                "index": self.texts.len() - 1,
+                "content": text_block(text),
+            });
             json!({"type": "event_delta", "event_id": id, "delta": delta})
         });
     }
@@ -72,7 +74,8 @@ fn is_thinking(block: &Value) -> bool {
     matches!(text_of(&block["type"]), "thinking" | "redacted_thinking")
 }
 
-/// Drops the calls of a reply that broke off, and sees that each other call has an identifier of its own.
+/// Drops the calls of a reply that broke off, and sees that each other call has an identifier of
+/// its own.
 pub(super) fn mend_calls(response: &mut Response) {
     let (is_cut_short, mut ids) = (response.is_cut_short(), HashSet::new());
     let Some(content) = response.0["content"].as_array_mut() else { return };
@@ -106,7 +109,8 @@ impl Batch<'_> {
                     .field("content", texts.map(text_block).collect::<Value>()),
             );
         }
-        let (start, usage) = (&self.state.threads[thread].request, response.usage());
+        let start = &self.state.threads[thread].request;
+        let usage = response.usage();
         let fields =
             json!({"model_request_start_id": start, "is_error": false, "model_usage": usage});
         self.emit(
@@ -142,8 +146,8 @@ impl Batch<'_> {
 
     fn open_call(&mut self, thread: usize, ToolCall { id, name, input }: ToolCall) {
         let tools = &self.state.agent_of(thread).persona.tools;
-        let (built_in, custom) =
-            (Tool::named(&name).and_then(|tool| tools.policy(tool)), tools.custom_policy(&name));
+        let built_in = Tool::named(&name).and_then(|tool| tools.policy(tool));
+        let custom = tools.custom_policy(&name);
         let delegates = thread == PRIMARY
             && !self.state.setup.members.is_empty()
             && matches!(&*name, LIST_AGENTS | SEND_TO_AGENT);

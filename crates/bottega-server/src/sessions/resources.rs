@@ -86,10 +86,9 @@ impl Resource {
 
 /// Adds a resource, unless there is no room for it or its place is taken.
 pub(super) fn add(resources: &mut Vec<Resource>, new: Resource) -> Result<(), Error> {
-    let (path, (limit, noun)) = (
-        Path::new(&new.mount_path),
-        if new.is_file() { (MAX_FILES, "files") } else { (MAX_REPOSITORIES, "repositories") },
-    );
+    let path = Path::new(&new.mount_path);
+    let (limit, noun) =
+        if new.is_file() { (MAX_FILES, "files") } else { (MAX_REPOSITORIES, "repositories") };
     let clashes = |other: &&Resource| {
         let other = Path::new(&other.mount_path);
         path == other || (new.is_file() && (path.starts_with(other) || other.starts_with(path)))
@@ -249,8 +248,8 @@ impl Server {
         fields.finish()?;
         let rotating = live.change_as(actor, move |batch| {
             batch.state.require_open()?;
-            let (mut setup, place) =
-                (Setup::clone(&batch.state.setup), place_of(&batch.state.setup, &id)?);
+            let mut setup = Setup::clone(&batch.state.setup);
+            let place = place_of(&batch.state.setup, &id)?;
             let resource = &mut setup.resources[place];
             let Source::Repository { token, .. } = &mut resource.source else {
                 return invalid("only a repository has a token");

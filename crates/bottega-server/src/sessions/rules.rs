@@ -69,7 +69,10 @@ impl Batch<'_> {
         if thread.status == status || thread.status == Status::Terminated {
             return;
         }
-        let mut fields = json!({"session_thread_id": thread.id, "agent_name": self.state.agent_of(child).persona.name});
+        let mut fields = json!({
+            "session_thread_id": thread.id,
+            "agent_name": self.state.agent_of(child).persona.name,
+        });
         if status == Status::Idle {
             fields["stop_reason"] = self.stop_reason(child, &thread.waits().collect::<Vec<_>>());
         }

@@ -23,9 +23,9 @@ use super::workplace::Workplace;
 use crate::Error;
 use crate::cluster::BEAT;
 
-const CUT_OFF: &str = "The server was restarted while this call ran, so it may have been done in part or in whole. It \
-                       was not run again. Its changes to files may be there or not, and the shell is new. Check before \
-                       you repeat it.";
+const CUT_OFF: &str = "The server was restarted while this call ran, so it may have been done in \
+     part or in whole. It was not run again. Its changes to files may be there or not, and the \
+     shell is new. Check before you repeat it.";
 
 /// Whether the runner gave up its seat along with its last reply.
 pub(super) enum Left {
@@ -75,8 +75,9 @@ impl Runner {
     }
 
     async fn run(&mut self) -> Result<(), Halt> {
-        let (model, cancel, limits) =
-            (self.model.clone(), self.start.abandoned.clone(), self.seat.live.server.limits.turn());
+        let model = self.model.clone();
+        let cancel = self.start.abandoned.clone();
+        let limits = self.seat.live.server.limits.turn();
         let beyond = |setting| {
             Err(Halt::Limit(
                 "tool_use_limit_reached_error",
@@ -106,7 +107,8 @@ impl Runner {
         }
     }
 
-    /// The first request of a thread offers its catalog, and the first of a turn the matches for its message.
+    /// The first request of a thread offers its catalog, and the first of a turn the matches for
+    /// its message.
     async fn start_request(&mut self) -> Result<Prompt, Halt> {
         let id = new_event_id();
         (self.previewed, self.is_retrying) = (Previewed::of_request(id.clone()), false);
@@ -148,10 +150,9 @@ impl Runner {
             None => ToolResult::error("This tool has been disabled."),
             Some(tool) => {
                 if !tool.is_repeatable() {
-                    let (started, uses) = (
-                        Draft::new(kind::CALL_STARTED).notes(json!({"call": call.event_id})),
-                        std::mem::take(&mut uses),
-                    );
+                    let started =
+                        Draft::new(kind::CALL_STARTED).notes(json!({"call": call.event_id}));
+                    let uses = std::mem::take(&mut uses);
                     let starting = self.seat.change(|batch, thread| {
                         batch.change.uses = uses;
                         batch.emit(thread, started);
@@ -228,7 +229,8 @@ impl Listener for Runner {
 impl Driver for Runner {
     type Error = Halt;
 
-    /// The conversation comes from the log each time, so that a restart cannot change what the model sees.
+    /// The conversation comes from the log each time, so that a restart cannot change what the
+    /// model sees.
     async fn prepare(&mut self, request: &mut Request) -> Result<(), Halt> {
         self.seat.unless_draining()?;
         self.compact_if_due().await?;
@@ -248,7 +250,8 @@ impl Driver for Runner {
         if is_last {
             self.seat.patiently(|| self.seat.live.keep_work()).await?;
         }
-        let (response, previewed) = (response.clone(), std::mem::take(&mut self.previewed));
+        let response = response.clone();
+        let previewed = std::mem::take(&mut self.previewed);
         let recording = self.seat.change(move |batch, thread| {
             batch.record_reply(thread, &response, previewed);
             if is_last {

@@ -1,5 +1,5 @@
-//! The start of a model request. It is stored while the model is being asked, so that waiting for the
-//! disk adds nothing to the time that the model takes.
+//! The start of a model request. It is stored while the model is being asked, so that waiting for
+//! the disk adds nothing to the time that the model takes.
 
 use bottega_agent::conversation::Conversation;
 use bottega_store::SkillUse;

@@ -76,7 +76,10 @@ impl Progress {
     }
 
     pub(super) fn show_stats(&self, start: Time, end: Time) -> Value {
-        json!({"active_seconds": self.active_seconds_at(end), "duration_seconds": end.since(start).as_secs_f64()})
+        json!({
+            "active_seconds": self.active_seconds_at(end),
+            "duration_seconds": end.since(start).as_secs_f64(),
+        })
     }
 
     pub(super) fn show_usage(&self) -> Value {
@@ -90,7 +93,10 @@ impl Progress {
             "input_tokens": input_tokens,
             "output_tokens": output_tokens,
             "cache_read_input_tokens": cache_read_input_tokens,
-            "cache_creation": {"ephemeral_5m_input_tokens": cache_creation_input_tokens, "ephemeral_1h_input_tokens": 0},
+            "cache_creation": {
+                "ephemeral_5m_input_tokens": cache_creation_input_tokens,
+                "ephemeral_1h_input_tokens": 0,
+            },
             "active_seconds": self.active_seconds_at(Time::now()),
         })
     }
@@ -136,7 +142,8 @@ impl State {
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
-        let (notes, time) = (&event.notes, event.processed_at.unwrap_or_else(Time::now));
+        let notes = &event.notes;
+        let time = event.processed_at.unwrap_or_else(Time::now);
         self.length = event.place + 1;
         self.progress.usage += noted(&notes["usage"]).unwrap_or_default();
         if let Some(status) = Status::announced_by(event, kind::STATUS) {
@@ -182,6 +189,7 @@ impl State {
     /// A thread as the API shows it.
     pub(super) fn show_thread(&self, place: usize) -> Value {
         let thread = &self.threads[place];
+        let end = thread.archived_at.unwrap_or_else(Time::now);
         json!({
             "id": thread.id,
             "type": "session_thread",
@@ -189,7 +197,7 @@ impl State {
             "parent_thread_id": (place != PRIMARY).then_some(&self.setup.primary_thread_id),
             "agent": self.agent_of(place).show(),
             "status": thread.status.name(),
-            "stats": thread.progress.show_stats(thread.created_at, thread.archived_at.unwrap_or_else(Time::now)),
+            "stats": thread.progress.show_stats(thread.created_at, end),
             "usage": thread.progress.show_usage(),
             "created_at": thread.created_at,
             "updated_at": thread.updated_at,

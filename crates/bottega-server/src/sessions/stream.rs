@@ -11,7 +11,8 @@ use super::kind;
 use crate::Error;
 use crate::error::invalid;
 
-/// A reader that is this many bytes behind is dropped, and holds up nobody. It can list what it missed.
+/// A reader that is this many bytes behind is dropped, and holds up nobody. It can list what it
+/// missed.
 const BACKLOG: u32 = 40 << 20;
 /// About what an event takes in memory beyond its text.
 const OVERHEAD: u32 = 2 << 10;
@@ -65,8 +66,8 @@ impl Followers {
         follows_session: bool,
         previews: Previews,
     ) -> impl Stream<Item = Value> + use<> {
-        let ((events, mut received), room) =
-            (mpsc::unbounded_channel(), Arc::new(Semaphore::new(BACKLOG as usize)));
+        let (events, mut received) = mpsc::unbounded_channel();
+        let room = Arc::new(Semaphore::new(BACKLOG as usize));
         let mut all = self.all();
         all.retain(|follower| !follower.events.is_closed());
         all.push(Follower { thread_id, follows_session, previews, events, room });

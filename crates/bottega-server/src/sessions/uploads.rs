@@ -10,7 +10,8 @@ use crate::Error;
 use crate::home::{Home, UPLOADS};
 
 impl Live {
-    /// Shows a change of resources to a sandbox that may be running. Any other gets it when it starts.
+    /// Shows a change of resources to a sandbox that may be running. Any other gets it when it
+    /// starts.
     pub(super) async fn follow_uploads(&self) -> Result<(), Error> {
         match &*self.home.lock().await {
             Some(home) => self.mirror_uploads(home).await,
@@ -20,12 +21,14 @@ impl Live {
 
     /// No sandbox can write to the folder, so its paths can be trusted.
     pub(super) async fn mirror_uploads(&self, home: &Home) -> Result<(), Error> {
-        let (setup, folder) = (self.read(|state| state.setup.clone()).await?, home.part(UPLOADS)?);
+        let setup = self.read(|state| state.setup.clone()).await?;
+        let folder = home.part(UPLOADS)?;
         let files = setup.resources.iter().filter_map(|resource| match &resource.source {
             Source::File { file_id } => Some((resource.path_in_uploads(), file_id)),
             Source::Repository { .. } => None,
         });
-        let (wanted, mut present) = (files.collect::<HashMap<_, _>>(), HashMap::new());
+        let wanted = files.collect::<HashMap<_, _>>();
+        let mut present = HashMap::new();
         for entry in folder.files()? {
             if wanted.contains_key(&*entry.path) {
                 present.insert(entry.path, entry.modified);

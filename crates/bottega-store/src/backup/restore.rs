@@ -16,8 +16,9 @@ use crate::{Actor, BlobId, Error, Role, Store, Time, migrations};
 impl Store {
     /// Whether anybody has stored anything.
     pub async fn is_in_use(&self) -> Result<bool, Error> {
-        let any = "SELECT id FROM skills WHERE shelf <> 'built-in' UNION ALL SELECT id FROM files UNION ALL SELECT id FROM agents
-            UNION ALL SELECT id FROM environments UNION ALL SELECT id FROM users LIMIT 1";
+        let any = "SELECT id FROM skills WHERE shelf <> 'built-in' UNION ALL SELECT id FROM files
+             UNION ALL SELECT id FROM agents
+             UNION ALL SELECT id FROM environments UNION ALL SELECT id FROM users LIMIT 1";
         self.database.exists(query!(any)).await
     }
 
@@ -104,10 +105,8 @@ impl Store {
             )));
         }
 
-        let (mut writer, mut chunks) = (
-            self.blob_writer_at(id.clone()),
-            ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20),
-        );
+        let mut writer = self.blob_writer_at(id.clone());
+        let mut chunks = ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20);
         while let Some(chunk) = chunks.try_next().await? {
             writer.write(chunk).await?;
         }

@@ -61,7 +61,8 @@ pub(crate) trait Parameter {
 
 impl Parameter for str {
     fn to_cell(&self) -> Cell {
-        // PostgreSQL cannot hold NUL in text. Stored text is checked or JSON, so this meets only look-ups.
+        // PostgreSQL cannot hold NUL in text. Stored text is checked or JSON, so this meets only
+        // look-ups.
         Cell::Text(self.replace('\0', "\u{fffd}"))
     }
 }

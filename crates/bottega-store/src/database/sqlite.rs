@@ -28,7 +28,8 @@ impl Pool {
         let writer = connect(path)?;
         // FULL syncs the log at each commit, so an acknowledged write survives a power cut too.
         writer.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; \
+             PRAGMA secure_delete = ON",
         )?;
         Ok(Self {
             path: path.to_owned(),

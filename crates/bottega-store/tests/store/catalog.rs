@@ -39,8 +39,8 @@ impl Replica {
 
 async fn a_copy_on_another_node_follows_every_change(fixture: Fixture) {
     let Fixture { store, admin, .. } = &fixture;
-    let (node, stranger) =
-        (Store::open(&fixture.location).await.unwrap(), fixture.stranger().await);
+    let node = Store::open(&fixture.location).await.unwrap();
+    let stranger = fixture.stranger().await;
     let (mut random, mut skills) = (StdRng::seed_from_u64(1), Vec::new());
     let mut copies = [(admin, Replica::default()), (&stranger, Replica::default())];
     for step in 0..120 {
@@ -49,7 +49,8 @@ async fn a_copy_on_another_node_follows_every_change(fixture: Fixture) {
             skills.push(fixture.skill(admin, ["one", "two"][step % 2]).await.unwrap());
         }
         let place = random.random_range(0..skills.len());
-        let (id, coin) = (skills[place].id.clone(), usize::from(random.random_bool(0.5)));
+        let id = skills[place].id.clone();
+        let coin = usize::from(random.random_bool(0.5));
         match random.random_range(0..6) {
             0 => drop(store.skill_delete(admin, &skills.remove(place).id, Rules::Current).await),
             1 => drop(store.version_delete(admin, &id, &VersionChoice::Latest, Rules::Dated).await),
@@ -58,8 +59,8 @@ async fn a_copy_on_another_node_follows_every_change(fixture: Fixture) {
                 store.skill_set_scope(admin, &id, scope).await.unwrap();
             }
             3 => {
-                let (digest, ruling) =
-                    (bundle("one", "First").digest(), [Ruling::Allowed, Ruling::Revoked][coin]);
+                let digest = bundle("one", "First").digest();
+                let ruling = [Ruling::Allowed, Ruling::Revoked][coin];
                 store.scan_rule(admin, digest, ruling, "a test").await.unwrap();
             }
             _ => drop(fixture.version(&skills[place], ["First", "Second"][coin]).await),

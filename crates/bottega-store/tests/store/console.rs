@@ -49,7 +49,8 @@ async fn a_cookie_ends_when_its_key_does(fixture: Fixture) {
     store.key_revoke(admin, &id).await.unwrap();
     assert!(holder(store, &cookie).await.is_none());
 
-    let (key, end) = (generate_key(), Time::now().plus(Duration::from_secs(5)));
+    let key = generate_key();
+    let end = Time::now().plus(Duration::from_secs(5));
     let terms = KeyTerms { expires_at: Some(end), ..KeyTerms::new("brief", Role::User) };
     store.key_create(admin, terms, &key).await.unwrap();
     let cookie = sign_in(store, &key, Purpose::Api).await.unwrap();

@@ -19,7 +19,8 @@ fn running() -> SessionChange {
 
 async fn a_node_that_has_been_succeeded_can_write_nothing(fixture: Fixture) {
     let Fixture { store, admin, .. } = &fixture;
-    let (id, old) = (start(&fixture, &[], SessionChange::default()).await, join(store).await);
+    let id = start(&fixture, &[], SessionChange::default()).await;
+    let old = join(store).await;
     let holder = Holder { is_own: true, busy: vec![0] };
     let lock = store.session_lock(&old, admin, &id).await.unwrap();
     lock.commit(Some(running()), Some(&holder)).await.unwrap();
@@ -52,7 +53,8 @@ async fn each_orphan_goes_to_one_node_and_a_lease_that_has_passed_stays_so() {
     assert!(matches!(link.renew(&lapsed).await, Err(Error::LeaseLost)));
     assert_eq!(store.node_evict_expired().await.unwrap(), [lapsed.id()]);
 
-    let (nodes, mut ids) = ([join(store).await, join(store).await, join(store).await], Vec::new());
+    let nodes = [join(store).await, join(store).await, join(store).await];
+    let mut ids = Vec::new();
     for _ in 0..30 {
         let id = start(&fixture, &[], SessionChange::default()).await;
         let lock = store.session_lock(&nodes[0], admin, &id).await.unwrap();

@@ -45,7 +45,9 @@ async fn a_change_and_its_audit_row_stand_or_fall_together(fixture: Fixture) {
 }
 
 async fn other_workspaces_and_lesser_roles_are_kept_out(fixture: Fixture) {
-    let (store, stranger, user) = (&fixture.store, fixture.stranger().await, fixture.user().await);
+    let store = &fixture.store;
+    let stranger = fixture.stranger().await;
+    let user = fixture.user().await;
     let skill = fixture.skill(&fixture.admin, "demo").await.unwrap();
     let file = fixture.file(NewFile::default(), "x").await.unwrap();
     let pinned = VersionChoice::Id(skill.latest.clone().unwrap().0);
@@ -96,7 +98,8 @@ async fn pages_cover_own_skills_and_then_built_in_ones(fixture: Fixture) {
         (Some(SkillSource::BuiltIn), "xlsx pdf"),
     ] {
         for limit in 1..8 {
-            let (mut page, mut names) = (Page::first(limit, Order::NewestFirst), Vec::new());
+            let mut page = Page::first(limit, Order::NewestFirst);
+            let mut names = Vec::new();
             loop {
                 let listed = store.skill_list(admin, source, &page, Rules::Current).await.unwrap();
                 page.cursor = Some(Cursor::After(listed.items.last().unwrap().id.clone()));
@@ -111,7 +114,8 @@ async fn pages_cover_own_skills_and_then_built_in_ones(fixture: Fixture) {
 }
 
 async fn built_in_skills_follow_the_release_and_are_read_only(fixture: Fixture) {
-    let (store, stranger) = (&fixture.store, fixture.stranger().await);
+    let store = &fixture.store;
+    let stranger = fixture.stranger().await;
     for body in ["One", "One", "Two"] {
         install_built_in(store, &bundle("pdf", body)).await;
     }

@@ -45,7 +45,8 @@ pub(crate) async fn new_bucket() -> (Bucket, Arc<dyn ObjectStore>) {
     let builder = variables.iter().fold(AmazonS3Builder::new(), |builder, (name, value)| {
         builder.with_config(name.to_lowercase().parse().unwrap(), *value)
     });
-    let (objects, prefix) = (builder.with_bucket_name("test").build().unwrap(), new_id("test"));
+    let objects = builder.with_bucket_name("test").build().unwrap();
+    let prefix = new_id("test");
     for _ in 0..120 {
         // The first write makes the bucket.
         if objects.put(&"probe".into(), "1".into()).await.is_ok() {

@@ -170,7 +170,15 @@ mod tests {
     }
 
     fn piece(index: u64, id: Option<&str>, arguments: &str) -> Value {
-        json!({"tool_calls": [{"index": index, "id": id, "function": {"name": id.map(|_| "f"), "arguments": arguments}}]})
+        json!({
+            "tool_calls": [
+                {
+                    "index": index,
+                    "id": id,
+                    "function": {"name": id.map(|_| "f"), "arguments": arguments},
+                },
+            ],
+        })
     }
 
     #[test]

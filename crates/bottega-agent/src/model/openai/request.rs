@@ -194,23 +194,59 @@ mod tests {
                 {"type": "thinking", "thinking": "Hm.", "signature": ""},
                 {"type": "tool_use", "id": "c", "name": "view", "input": {"path": "a.png"}},
             ]}),
-            json!({"role": "user", "content": [
-                {"type": "tool_result", "tool_use_id": "c", "content": [media_block("image/png", "AAAA")]},
-            ]}),
+            json!({
+                "role": "user",
+                "content": [
+                    {
+                        "type": "tool_result",
+                        "tool_use_id": "c",
+                        "content": [media_block("image/png", "AAAA")],
+                    },
+                ],
+            }),
         ]
         .into();
-        let call = json!({"id": "c", "type": "function", "function": {"name": "view", "arguments": r#"{"path":"a.png"}"#}});
+        let call = json!({
+            "id": "c",
+            "type": "function",
+            "function": {"name": "view", "arguments": r#"{"path":"a.png"}"#},
+        });
         assert_eq!(
             body(&"http://localhost".parse().unwrap(), "m", &request, false).unwrap(),
             json!({
-                "model": "m", "max_tokens": 9, "tool_choice": "required", "seed": 7,
-                "tools": [{"type": "function", "function": {"name": "view", "parameters": {"type": "object"}}}],
+                "model": "m",
+                "max_tokens": 9,
+                "tool_choice": "required",
+                "seed": 7,
+                "tools": [
+                    {
+                        "type": "function",
+                        "function": {"name": "view", "parameters": {"type": "object"}},
+                    },
+                ],
                 "messages": [
                     {"role": "system", "content": "Be brief."},
                     {"role": "user", "content": "Look."},
-                    {"role": "assistant", "content": "", "reasoning_content": "Hm.", "tool_calls": [call]},
-                    {"role": "tool", "tool_call_id": "c", "content": "The image follows in the next message."},
-                    {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}]},
+                    {
+                        "role": "assistant",
+                        "content": "",
+                        "reasoning_content": "Hm.",
+                        "tool_calls": [call],
+                    },
+                    {
+                        "role": "tool",
+                        "tool_call_id": "c",
+                        "content": "The image follows in the next message.",
+                    },
+                    {
+                        "role": "user",
+                        "content": [
+                            {
+                                "type": "image_url",
+                                "image_url": {"url": "data:image/png;base64,AAAA"},
+                            },
+                        ],
+                    },
                 ],
             })
         );

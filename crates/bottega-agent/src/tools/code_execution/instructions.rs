@@ -14,10 +14,10 @@ pub fn equip(request: &mut Request, model: &Model, machine: &Machine, catalog: &
         return prompt::small::equip(request, SHELL, catalog.skills());
     }
     let mut text = format!(
-        "You have a Linux sandbox with no network. The working folder is {WORKING_FOLDER} ($INPUT_DIR): the user's \
-         files are there, and what you put there stays between calls. Each {SHELL} call gets a new, empty folder in \
-         $OUTPUT_DIR, and the files at its top level go to the user when the call ends. So write or copy each \
-         finished file there. {}",
+        "You have a Linux sandbox with no network. The working folder is {WORKING_FOLDER} \
+         ($INPUT_DIR): the user's files are there, and what you put there stays between calls. \
+         Each {SHELL} call gets a new, empty folder in $OUTPUT_DIR, and the files at its top \
+         level go to the user when the call ends. So write or copy each finished file there. {}",
         prompt::about_python(machine)
     );
     if !catalog.skills().is_empty() {
@@ -40,7 +40,8 @@ pub fn upload_note(name: &str) -> String {
 fn shell() -> Value {
     definition(
         SHELL,
-        "Runs a command in bash. The shell persists: its folder, variables and functions carry over.",
+        "Runs a command in bash. The shell persists: its folder, variables and functions carry \
+         over.",
         &json!({"command": {"type": "string"}}),
         &["command"],
     )
@@ -49,14 +50,21 @@ fn shell() -> Value {
 fn editor() -> Value {
     definition(
         EDITOR,
-        "Views a text file, image, PDF or folder; creates or overwrites a file; or replaces text in one.",
+        "Views a text file, image, PDF or folder; creates or overwrites a file; or replaces text \
+         in one.",
         &json!({
             "command": {"type": "string", "enum": ["view", "create", "str_replace"]},
             "path": {"type": "string"},
             "view_range": view_range_schema(),
             "file_text": {"type": "string", "description": "For create: the whole file."},
-            "old_str": {"type": "string", "description": "For str_replace: text that occurs exactly once."},
-            "new_str": {"type": "string", "description": "For str_replace: what to put in its place."},
+            "old_str": {
+                "type": "string",
+                "description": "For str_replace: text that occurs exactly once.",
+            },
+            "new_str": {
+                "type": "string",
+                "description": "For str_replace: what to put in its place.",
+            },
         }),
         &["command", "path"],
     )

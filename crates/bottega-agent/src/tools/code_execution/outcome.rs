@@ -36,11 +36,14 @@ impl Failure {
     pub fn message(&self) -> &str {
         self.error_message.as_deref().unwrap_or(match self.error_code.as_str() {
             "execution_time_exceeded" => {
-                "The command ran out of time and was ended. Split the work, or run it in the background."
+                "The command ran out of time and was ended. Split the work, or run it in the \
+                 background."
             }
             "invalid_tool_input" => "Invalid input: `command` must be a string.",
             "output_file_too_large" => "A file in $OUTPUT_DIR is too large to return.",
-            "unavailable" => "The sandbox is unavailable. Tell the user that `bottega doctor` says why.",
+            "unavailable" => {
+                "The sandbox is unavailable. Tell the user that `bottega doctor` says why."
+            }
             other => other,
         })
     }

@@ -28,7 +28,8 @@ async fn create_chat(
     Object(body): Object,
 ) -> Result<Json<Value>, Error> {
     let mut fields = Fields::from(body);
-    let (model, title) = (fields.required::<String>("model")?, fields.optional::<String>("title")?);
+    let model = fields.required::<String>("model")?;
+    let title = fields.optional::<String>("title")?;
     let mut skills: Vec<String> = fields.optional("skills")?.unwrap_or_default();
     let policy = if fields.optional("asks")? == Some(true) { "always_ask" } else { "always_allow" };
     fields.finish()?;
@@ -49,7 +50,12 @@ async fn create_chat(
             "system": null,
             "model": model,
             "skills": skills.collect::<Value>(),
-            "tools": [{"type": "agent_toolset_20260401", "default_config": {"permission_policy": {"type": policy}}}],
+            "tools": [
+                {
+                    "type": "agent_toolset_20260401",
+                    "default_config": {"permission_policy": {"type": policy}},
+                },
+            ],
         },
     });
     let session = server.create_session(&actor, Fields::at(String::new(), request)?).await?;

@@ -47,7 +47,8 @@ async fn create_workspace(
 async fn create_user(State(server): App, Extension(actor): Caller, Object(body): Object) -> Answer {
     let mut fields = Fields::from(body);
     let actor = server.store.actor_in(&actor, &fields.required::<String>("workspace")?).await?;
-    let (name, role) = (fields.required::<String>("name")?, fields.required("role")?);
+    let name = fields.required::<String>("name")?;
+    let role = fields.required("role")?;
     fields.finish()?;
     Ok(Json(json!(server.store.user_create(&actor, &name, role).await?)))
 }
@@ -58,7 +59,8 @@ async fn update_user(
     Path(id): Path<String>,
     Object(body): Object,
 ) -> Answer {
-    let (mut user, mut fields) = (server.store.user_get(&actor, &id).await?, Fields::from(body));
+    let mut user = server.store.user_get(&actor, &id).await?;
+    let mut fields = Fields::from(body);
     user.role = fields.optional("role")?.unwrap_or(user.role);
     if let Some(is_disabled) = fields.optional::<bool>("disabled")? {
         user.disabled_at = is_disabled.then(Time::now);

@@ -42,7 +42,8 @@ async fn list_skills(
     Extension(actor): Caller,
     query: Query,
 ) -> Result<Json<Value>, Error> {
-    let (view, words) = (server.catalog(&actor).await?, query.get("q").map(str::to_lowercase));
+    let view = server.catalog(&actor).await?;
+    let words = query.get("q").map(str::to_lowercase);
     let ranked = match &words {
         Some(words) => server.search_skills(&actor, words, MAX_MATCHES).await?,
         None => Vec::new(),
@@ -77,7 +78,8 @@ async fn list_skills(
     Ok(Json(json!({"data": data, "total": matches.len(), "page_size": PAGE_SIZE})))
 }
 
-/// Makes a skill, or a version of the one that has its name and scope. A refusal comes with remarks.
+/// Makes a skill, or a version of the one that has its name and scope. A refusal comes with
+/// remarks.
 async fn upload_skill(
     State(server): App,
     Extension(actor): Caller,
@@ -105,7 +107,10 @@ async fn upload_skill(
     let mut outcome = match stored {
         Ok(id) => json!({"skill_id": id, "is_new": known.is_none()}),
         Err(error @ (Error::Skill(_) | Error::Invalid(_))) => {
-            json!({"refusal": error.to_string(), "is_blocked": scan.as_ref().is_some_and(Scan::is_barred)})
+            json!({
+                "refusal": error.to_string(),
+                "is_blocked": scan.as_ref().is_some_and(Scan::is_barred),
+            })
         }
         Err(error) => return Err(error),
     };

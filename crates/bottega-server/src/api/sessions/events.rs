@@ -24,8 +24,12 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Send messages, interrupts, confirmations and custom tools' results. All are taken, or none.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}/events", tag = "Sessions", params(("session_id" = String, Path)),
-    request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}/events", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn send_events(
     State(server): App,
     Extension(actor): Caller,
@@ -36,10 +40,19 @@ async fn send_events(
 }
 
 /// List a session's events, oldest first unless `order` is `desc`.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/events", tag = "Sessions",
-    params(("session_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("order" = Option<String>, Query),
-        ("types[]" = Option<Vec<String>>, Query), ("created_at[gte]" = Option<String>, Query), ("created_at[lte]" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/events", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("order" = Option<String>, Query),
+        ("types[]" = Option<Vec<String>>, Query),
+        ("created_at[gte]" = Option<String>, Query),
+        ("created_at[lte]" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_events(
     State(server): App,
     Extension(actor): Caller,
@@ -51,9 +64,18 @@ async fn list_events(
 }
 
 /// Stream what happens from now on. Open the stream, then list, and drop the duplicates by `id`.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/events/stream", tag = "Sessions",
-    params(("session_id" = String, Path), ("event_deltas[]" = Option<Vec<String>>, Query, description = "`agent.message` or `agent.thinking`, for previews.")),
-    responses((status = OK, content_type = "text/event-stream")))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/events/stream", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        (
+            "event_deltas[]" = Option<Vec<String>>,
+            Query,
+            description = "`agent.message` or `agent.thinking`, for previews.",
+        ),
+    ),
+    responses((status = OK, content_type = "text/event-stream")),
+)]
 async fn stream_events(
     State(server): App,
     Extension(actor): Caller,

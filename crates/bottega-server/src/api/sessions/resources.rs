@@ -20,8 +20,12 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Add a file to a session, which gets its own copy.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}/resources", tag = "Sessions", params(("session_id" = String, Path)),
-    request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}/resources", tag = "Sessions",
+    params(("session_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn add_resource(
     State(server): App,
     Extension(actor): Caller,
@@ -32,9 +36,15 @@ async fn add_resource(
 }
 
 /// List a session's files and repositories.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/resources", tag = "Sessions",
-    params(("session_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/resources", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_resources(
     State(server): App,
     Extension(actor): Caller,
@@ -48,8 +58,11 @@ async fn list_resources(
 }
 
 /// Get a resource. A token is never shown.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
-    params(("session_id" = String, Path), ("resource_id" = String, Path)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
+    params(("session_id" = String, Path), ("resource_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn find_resource(
     State(server): App,
     Extension(actor): Caller,
@@ -59,8 +72,12 @@ async fn find_resource(
 }
 
 /// Replace a repository's token.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
-    params(("session_id" = String, Path), ("resource_id" = String, Path)), request_body = Object, responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
+    params(("session_id" = String, Path), ("resource_id" = String, Path)),
+    request_body = Object,
+    responses((status = OK, body = Object)),
+)]
 async fn rotate_token(
     State(server): App,
     Extension(actor): Caller,
@@ -71,8 +88,11 @@ async fn rotate_token(
 }
 
 /// Remove a file from a session.
-#[utoipa::path(delete, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
-    params(("session_id" = String, Path), ("resource_id" = String, Path)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    delete, path = "/v1/sessions/{session_id}/resources/{resource_id}", tag = "Sessions",
+    params(("session_id" = String, Path), ("resource_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn delete_resource(
     State(server): App,
     Extension(actor): Caller,

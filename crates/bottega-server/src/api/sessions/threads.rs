@@ -23,16 +23,24 @@ pub(super) fn routes() -> Routes {
 }
 
 /// List a session's threads, its own first.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/threads", tag = "Sessions",
-    params(("session_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query), ("statuses[]" = Option<Vec<String>>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/threads", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+        ("statuses[]" = Option<Vec<String>>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_threads(
     State(server): App,
     Extension(actor): Caller,
     Path(id): Path<String>,
     query: Query,
 ) -> Result<Json<List<Value>>, Error> {
-    let (mut threads, statuses) = (server.list_threads(&actor, &id).await?, query.statuses()?);
+    let mut threads = server.list_threads(&actor, &id).await?;
+    let statuses = query.statuses()?;
     threads.retain(|thread| {
         statuses.is_empty() || statuses.iter().any(|status| thread["status"] == *status)
     });
@@ -40,8 +48,11 @@ async fn list_threads(
 }
 
 /// Get a thread.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/threads/{thread_id}", tag = "Sessions",
-    params(("session_id" = String, Path), ("thread_id" = String, Path)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/threads/{thread_id}", tag = "Sessions",
+    params(("session_id" = String, Path), ("thread_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn find_thread(
     State(server): App,
     Extension(actor): Caller,
@@ -51,8 +62,11 @@ async fn find_thread(
 }
 
 /// Archive an idle thread, which makes room for another.
-#[utoipa::path(post, path = "/v1/sessions/{session_id}/threads/{thread_id}/archive", tag = "Sessions",
-    params(("session_id" = String, Path), ("thread_id" = String, Path)), responses((status = OK, body = Object)))]
+#[utoipa::path(
+    post, path = "/v1/sessions/{session_id}/threads/{thread_id}/archive", tag = "Sessions",
+    params(("session_id" = String, Path), ("thread_id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
 async fn archive_thread(
     State(server): App,
     Extension(actor): Caller,
@@ -62,9 +76,16 @@ async fn archive_thread(
 }
 
 /// List a thread's events. Those of the session's own thread are the session's.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/threads/{thread_id}/events", tag = "Sessions",
-    params(("session_id" = String, Path), ("thread_id" = String, Path), ("limit" = Option<u32>, Query), ("page" = Option<String>, Query)),
-    responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/threads/{thread_id}/events", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        ("thread_id" = String, Path),
+        ("limit" = Option<u32>, Query),
+        ("page" = Option<String>, Query),
+    ),
+    responses((status = OK, body = Object)),
+)]
 async fn list_thread_events(
     State(server): App,
     Extension(actor): Caller,
@@ -76,9 +97,15 @@ async fn list_thread_events(
 }
 
 /// Stream what happens in a thread from now on.
-#[utoipa::path(get, path = "/v1/sessions/{session_id}/threads/{thread_id}/stream", tag = "Sessions",
-    params(("session_id" = String, Path), ("thread_id" = String, Path), ("event_deltas[]" = Option<Vec<String>>, Query)),
-    responses((status = OK, content_type = "text/event-stream")))]
+#[utoipa::path(
+    get, path = "/v1/sessions/{session_id}/threads/{thread_id}/stream", tag = "Sessions",
+    params(
+        ("session_id" = String, Path),
+        ("thread_id" = String, Path),
+        ("event_deltas[]" = Option<Vec<String>>, Query),
+    ),
+    responses((status = OK, content_type = "text/event-stream")),
+)]
 async fn stream_thread_events(
     State(server): App,
     Extension(actor): Caller,

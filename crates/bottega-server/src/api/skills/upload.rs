@@ -34,8 +34,8 @@ impl<S: Send + Sync> FromRequest<S> for SkillUpload {
                 MAX_BUNDLE_BYTES >> 20
             ));
         }
-        let (Form(mut form), mut upload) =
-            (Form::from_request(request, state).await?, Self::default());
+        let Form(mut form) = Form::from_request(request, state).await?;
+        let mut upload = Self::default();
         while let Some(field) = form.next_field().await? {
             match field.name().unwrap_or_default() {
                 // The allowance is for what bundling leaves out, such as caches.
