@@ -245,8 +245,10 @@ def test_a_busy_or_broken_model_is_asked_again(server, model):
     assert (response.status_code, response.headers["retry-after"]) == (429, "3600")
 
     model.play({"content": [text("Half of it")], "break_after": 3})
-    last = events_of(server.http.post("/v1/messages", json=request(stream=True)))[-1]
+    response = server.http.post("/v1/messages", json=request(stream=True))
+    last = events_of(response)[-1]
     assert last["type"] == "error" and "broke off" in last["error"]["message"]
+    assert last["request_id"] == response.headers["request-id"]
 
 
 def test_a_failure_is_final_once_tools_ran_or_the_operators_key_is_wrong(server, model):
@@ -274,3 +276,12 @@ def test_without_a_sandbox_nothing_runs_and_the_log_has_the_remedy(bottega, mode
     model.play([shell("echo ran")], "Sorry.")
     assert results(send(server))[0]["error_code"] == "unavailable"
     assert "install bubblewrap" in server.log()
+
+
+def test_a_small_model_that_repeats_a_call_is_made_to_answer(bottega, model):
+    server = bottega.serve(BOTTEGA_SMALL_MODEL="1")
+    model.play([shell("echo again")], [shell("echo again")], [shell("echo again")], "Done.")
+    assert send(server, skills=[server.add_skill()])["stop_reason"] == "end_turn"
+    assert "- /skills/demo/SKILL.md: " in model.heard(0) and "<skill" not in model.heard(0)
+    offers = [(len(asked.get("tools", [])), asked.get("tool_choice")) for asked in model.requests]
+    assert offers == [(1, None), (1, None), (1, {"type": "none"}), (0, None)]

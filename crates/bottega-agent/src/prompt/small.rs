@@ -36,7 +36,11 @@ pub fn equip(request: &mut Request, shell: &str, skills: &[Listing]) {
 
 /// A small model that has made one call twice would go on making it.
 pub(crate) fn demand_answer(request: &mut Request) {
-    request.parameters.insert("tool_choice".into(), json!({"type": "none"}));
+    let none = json!({"type": "none"});
+    if request.parameters.insert("tool_choice".into(), none.clone()) == Some(none) {
+        // llama.cpp's Messages API ignores that. This comes second since it spoils the cached prompt.
+        request.parameters.retain(|name, _| name != "tools" && name != "tool_choice");
+    }
     request.conversation.push_user(vec![text_block(
         "That is done. Run nothing more, and tell me the result in words.",
     )]);
