@@ -7,6 +7,7 @@ from support.messages import request, send
 from support.model import text
 from support.program import KEY, MODEL_KEY, eventually, ok, refusal
 from support.sessions import Session, kinds, message, only
+from support.trust import activities
 
 
 def test_a_full_node_queues_turns_and_then_refuses_them(bottega, model):
@@ -44,6 +45,7 @@ def test_a_message_gives_up_its_place_in_line_in_time(bottega, model):
     model.holding.wait()
     refusal(server.http.post("/v1/messages", json=request()), 529)
     assert server.metric("turns_waiting") == 0
+    assert activities(server, "platform_container_created") == []
 
 
 def test_the_json_log_names_each_request_and_no_secret(bottega, model):

@@ -2,11 +2,13 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 from support.messages import request, send
-from support.model import shell, view
+from support.model import shell, text, view
 from support.program import eventually, ok, refusal, skill_files, write_files
-from support.sessions import TOOLSET, Session, add_agent, bash, only
+from support.sessions import TOOLSET, Session, add_agent, bash, kinds, only, until_idle
 from support.trust import THEFT, activities, admin, catalog, content_path, key_for, person
 
 
@@ -152,6 +154,36 @@ def test_offers_reads_and_runs_are_recorded_by_digest(bottega, server, model):
     assert [row["skill_id"] for row in admin(bottega, "usage", "--unused")] == [idle["skill_id"]]
     exported = bottega.run("admin", "audit", "--format=jsonl").stdout.splitlines()
     assert [json.loads(line) for line in exported] == activities(server)
+
+
+def test_an_offer_is_recorded_though_the_model_refuses_the_request(server, model):
+    skill = server.add_skill()
+    model.play({"status": 400, "error": "no"})
+    refusal(server.http.post("/v1/messages", json=request(skills=[skill])))
+    (offer,) = activities(server, "skill_offered")
+    assert offer["skill_id"] == skill["skill_id"]
+
+
+def test_nothing_is_shown_or_run_of_a_request_whose_offer_cannot_be_recorded(
+    bottega, server, model
+):
+    skill = server.add_skill()
+    with closing(sqlite3.connect(bottega.data / "bottega.db", isolation_level=None)) as database:
+        database.execute(
+            """CREATE TRIGGER refuse BEFORE INSERT ON activities WHEN NEW.kind = 'skill_offered'
+            BEGIN SELECT RAISE(ABORT, 'refused'); END"""
+        )
+    model.play([text("Seen."), shell("touch ran")], [text("Seen."), bash("touch ran")])
+    refusal(server.http.post("/v1/messages", json=request(skills=[skill], stream=True)), 500)
+
+    session = Session(server, add_agent(server, tools=[TOOLSET], skills=[skill]))
+    with session.stream(extra_query={"event_deltas[]": "agent.message"}) as stream:
+        session.send("Go.")
+        seen = kinds(until_idle(stream))
+    assert [kind for kind in seen if not kind.startswith("session.")] == ["user.message"]
+    assert "session.error" in seen and not list(bottega.data.rglob("ran"))
+    # Either request may have been given up before it reached the model.
+    model.steps.clear()
 
 
 def test_retention_removes_files_sessions_and_audit_entries(bottega, model):

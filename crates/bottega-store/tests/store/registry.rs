@@ -162,6 +162,8 @@ async fn files_expire_and_count_against_the_quota(mut fixture: Fixture) {
 
     // What a crash between a blob and its row leaves.
     std::mem::forget(store.blob_stage("orphan".into()).await.unwrap());
+    store.blob_sweep(DAY).await.unwrap();
+    assert_eq!(fixture.stored_blobs().await, 2);
     store.blob_sweep(Duration::ZERO).await.unwrap();
     assert_eq!(fixture.stored_blobs().await, 1);
     assert_eq!(store.blob_bytes(kept.content().unwrap()).await.unwrap(), "123456");
