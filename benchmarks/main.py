@@ -18,6 +18,7 @@ PARTS = [
     "registry",
     "transfers",
     "turns",
+    "repositories",
     "documents",
 ]
 

@@ -19,6 +19,9 @@ REPLY = "Say so."
 # Streams tokens at a model's pace. Each is the time at which it was sent.
 STREAM = "Count."
 TOKENS = 10
+# The same, after a wait that is shorter than any real model's.
+PONDER = "Think, then count."
+PONDER_SECONDS = 0.02
 
 
 class Model(BaseHTTPRequestHandler):
@@ -30,7 +33,7 @@ class Model(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = self.rfile.read(int(self.headers["content-length"]))
-        marks = [RUN, REPLY, STREAM, "tool_result"]
+        marks = [RUN, REPLY, STREAM, PONDER, "tool_result"]
         last = max(marks, key=lambda mark: request.rfind(f'"{mark}"'.encode()))
         if RUN_TEN.encode() in request and request.count(b'"tool_result"') < 10:
             last = RUN
@@ -39,7 +42,9 @@ class Model(BaseHTTPRequestHandler):
             name = "bash_code_execution" if b'"bash_code_execution"' in request else "bash"
             block = {"type": "tool_use", "id": f"toolu_{len(request)}", "name": name}
             block["input"] = {"command": "true"}
-        if last == STREAM:
+        if last == PONDER:
+            time.sleep(PONDER_SECONDS)
+        if last in (STREAM, PONDER):
             return self.stream()
         ending = "tool_use" if last == RUN else "end_turn"
         body = json.dumps({"content": [block], "stop_reason": ending, "usage": {}}).encode()

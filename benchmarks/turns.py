@@ -4,14 +4,14 @@ import json
 import re
 import statistics
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from figures import Beside, Figure, counted, medians
 from inputs import real_skills
-from model import REPLY, RUN, STREAM, TOKENS, home_with_model
+from model import PONDER, PONDER_SECONDS, REPLY, RUN, STREAM, TOKENS, home_with_model
 from plan import Plan
 from processes import BARE_SANDBOX, cpu_of, descendants
 from server import Client, Server, elapsed, serve
@@ -69,7 +69,8 @@ def measure(plan: Plan) -> Iterator[Figure]:
         yield from new_sessions(server, requests)
         yield from long_sessions(plan, server, requests[13])
         container = {"tools": [CODE_EXECUTION], "container": {"skills": skills[:13]}}
-        yield from tokens(server, requests[13], container)
+        for words in (STREAM, PONDER):
+            yield from tokens(server, requests[13], container, words)
         yield from messages(plan, server, container)
 
 
@@ -118,23 +119,34 @@ def message(words: str, **more: object) -> Json:
     return {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": words}], **more}
 
 
-def delays(began: float, lines: Iterable[bytes]) -> tuple[float, float]:
-    """From the request to the first token, and from the model to the client for each later one."""
-    seen = [
-        (time.perf_counter(), float(found[1]))
-        for line in lines
-        if b"delta" in line and (found := re.search(rb"@([\d.]+)@", line))
-    ]
-    assert len(seen) == TOKENS, seen
-    return (seen[0][0] - began) * 1000, statistics.median(now - at for now, at in seen[1:]) * 1000
+class Delays(NamedTuple):
+    # From the request to the first token.
+    first: float
+    # The server's CPU time by then.
+    cpu: float
+    # From the model to the client, for each later one.
+    later: float
+
+    @classmethod
+    def of(cls, server: Server, ask: Callable[[], Iterator[bytes]]) -> Self:
+        before, began = cpu_of(server.pid), time.perf_counter()
+        seen = [
+            (time.perf_counter(), float(found[1]), cpu_of(server.pid))
+            for line in ask()
+            if b"delta" in line and (found := re.search(rb"@([\d.]+)@", line))
+        ]
+        assert len(seen) == TOKENS, seen
+        (arrived, _, spent), *rest = seen
+        later = statistics.median(now - sent for now, sent, _ in rest)
+        return cls((arrived - began) * 1000, spent - before, later * 1000)
 
 
-def tokens(server: Server, request: Json, container: Json) -> Iterator[Figure]:
-    """By the clock, beside the same client on the model itself."""
+def tokens(server: Server, request: Json, container: Json, words: str) -> Iterator[Figure]:
+    """Beside the same client on the model itself."""
     model = Client(server.home.variables["BOTTEGA_MODEL_URL"].removeprefix("http://"))
 
     def streamed(client: Client, **more: object) -> Iterator[bytes]:
-        body = json.dumps(message(STREAM, stream=True, **more)).encode()
+        body = json.dumps(message(words, stream=True, **more)).encode()
         yield from client.open("POST", "/v1/messages", body)
 
     with closing(Session(server, request)) as session:
@@ -142,17 +154,22 @@ def tokens(server: Server, request: Json, container: Json) -> Iterator[Figure]:
             "the model itself": partial(streamed, model),
             "Messages": partial(streamed, server),
             "Messages, 13 skills": partial(streamed, server, **container),
-            "a session, 13 skills": partial(session.say, STREAM),
+            "a session, 13 skills": partial(session.say, words),
         }
-        rounds = [[delays(time.perf_counter(), way()) for way in ways.values()] for _ in range(41)]
-    for place, work in enumerate(["To the first token", "Each later token"]):
-        direct, *others = (
-            statistics.median(sample[place] for sample in samples)
-            for samples in zip(*rounds, strict=True)
-        )
-        for way, delay in zip(list(ways)[1:], others, strict=True):
-            floor = Beside("the model itself", direct)
-            yield Figure(f"{work}, by the clock", way, delay, floor, direct + 2)
+        rounds = [[Delays.of(server, way) for way in ways.values()] for _ in range(61)]
+    direct, *others = (
+        Delays(*map(statistics.median, zip(*samples, strict=True)))
+        for samples in zip(*rounds, strict=True)
+    )
+    pace = f"takes {PONDER_SECONDS * 1000:.0f} ms" if words == PONDER else "answers at once"
+    for way, ours in zip(list(ways)[1:], others, strict=True):
+        floor = Beside("the model itself", direct.first)
+        work = f"To the first token of a model that {pace}, by the clock"
+        yield Figure(work, way, ours.first, floor, direct.first + 2)
+        if words == STREAM:
+            yield Figure("To the first token", way, ours.cpu, target=2)
+            floor = Beside("the model itself", direct.later)
+            yield Figure("Each later token, by the clock", way, ours.later, floor, direct.later + 2)
 
 
 def messages(plan: Plan, server: Server, container: Json) -> Iterator[Figure]:

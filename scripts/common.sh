@@ -52,6 +52,12 @@ need_basics() {
     fi
 }
 
+# One package at a time, as `cargo install` does, so that neither gets the other's features.
+build_release() {
+    cargo build --release --locked --package bottega
+    cargo build --release --locked --package bottega-docs
+}
+
 # Prints the folder of a Python environment that has these pip arguments installed.
 python_environment() {
     local folder
