@@ -26,7 +26,7 @@ pub(crate) fn days_before(epoch: Epoch) -> i64 {
 }
 
 impl Date {
-    pub fn from_serial(serial: f64, epoch: Epoch) -> Option<Self> {
+    pub(crate) fn from_serial(serial: f64, epoch: Epoch) -> Option<Self> {
         let days = (serial.floor() as i64).checked_add(days_before(epoch))?;
         match days {
             _ if serial < 0.0 || days > LAST_DAY => None,

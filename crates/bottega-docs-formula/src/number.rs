@@ -7,7 +7,7 @@ use bottega_docs_core::Epoch;
 use crate::date;
 
 /// The nearest number of 15 significant digits.
-pub fn to_15_digits(number: f64) -> f64 {
+pub(crate) fn to_15_digits(number: f64) -> f64 {
     let is_short = |scale: f64| {
         let scaled = (number * scale).round();
         scaled.abs() < 1e15 && scaled / scale == number

@@ -13,6 +13,8 @@ use crate::engine::Outcome;
 
 /// The most terms that a discrete distribution adds up.
 const MAX_TERMS: f64 = 1e7;
+/// Excel's limit for degrees of freedom. Far beyond it, the gamma function's series never ends.
+const MAX_SHAPE: f64 = 1e10;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     arithmetic("GAMMA", "v", |[x, ..]| tgamma(x)),
@@ -145,7 +147,7 @@ fn normal_confidence([risk, spread, count, ..]: [f64; 6]) -> f64 {
 
 /// Half of a number of degrees of freedom.
 fn half(degrees: f64) -> f64 {
-    provided((1.0..=1e10).contains(&degrees), degrees.trunc() / 2.0)
+    provided((1.0..=MAX_SHAPE).contains(&degrees), degrees.trunc() / 2.0)
 }
 
 pub(super) fn beta_below(x: f64, a: f64, b: f64) -> f64 {
@@ -191,6 +193,7 @@ fn gamma([x, shape, scale, is_total, ..]: [f64; 6]) -> f64 {
     let result = match is_total {
         0.0 => (log_power(x / scale, shape - 1.0) - x / scale - lgamma(shape)).exp() / scale,
         _ if x == 0.0 => 0.0,
+        _ if shape > MAX_SHAPE => f64::NAN,
         _ => checked_gamma_lr(shape, x / scale).unwrap_or(f64::NAN),
     };
     provided(x >= 0.0 && shape > 0.0 && scale > 0.0, result)
