@@ -200,7 +200,7 @@ impl Editor {
                 .for_each(|id| self.document.trailer.set("ID", id.clone()));
             self.notes.push("The result is encrypted, as one of its parts was".into());
         }
-        self.document.objects.append(&mut part.document.objects);
+        self.document.objects.extend(part.document.objects);
         self.notes.append(&mut part.notes);
         if let Some(form) = form {
             self.add_form(&form);

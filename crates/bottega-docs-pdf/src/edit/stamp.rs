@@ -174,7 +174,12 @@ impl Editor {
             self.document
                 .rectangle(self.document.inherited(self.document.get_dictionary(page).ok()?, key)?)
         };
-        own("CropBox").or_else(|| own("MediaBox")).unwrap_or([0.0, 0.0, 612.0, 792.0])
+        let paper = own("MediaBox").unwrap_or([0.0, 0.0, 612.0, 792.0]);
+        // Viewers show only as much of a crop box as lies on the paper.
+        let cropped = own("CropBox").map(|[left, bottom, right, top]| {
+            [left.max(paper[0]), bottom.max(paper[1]), right.min(paper[2]), top.min(paper[3])]
+        });
+        cropped.filter(|[left, bottom, right, top]| left < right && bottom < top).unwrap_or(paper)
     }
 
     fn shown_size(&self, page: ObjectId) -> (f32, f32) {

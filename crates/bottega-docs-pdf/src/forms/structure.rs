@@ -127,18 +127,17 @@ impl Editor {
         let name_of = |document: &Document, id| {
             document.text(document.get_dictionary(id).ok()?.get(b"T").ok()?)
         };
-        let taken: BTreeSet<String> = self
-            .document
-            .ids(&form, "Fields")
-            .into_iter()
-            .filter_map(|id| name_of(&self.document, id))
-            .collect();
+        let names_in = |form| -> BTreeSet<String> {
+            let ids = self.document.ids(form, "Fields").into_iter();
+            ids.filter_map(|id| name_of(&self.document, id)).collect()
+        };
+        let (own, added) = (names_in(&form), names_in(other));
         for id in self.document.ids(other, "Fields") {
-            let name = name_of(&self.document, id).filter(|name| taken.contains(name));
+            let name = name_of(&self.document, id).filter(|name| own.contains(name));
             let free = name.and_then(|name| {
-                (2..=taken.len() + 2)
+                (2..=own.len() + added.len() + 2)
                     .map(|number| format!("{name}_{number}"))
-                    .find(|new| !taken.contains(new))
+                    .find(|new| !own.contains(new) && !added.contains(new))
             });
             if let Some(name) = free {
                 self.set(id, "T", text_string(&name));

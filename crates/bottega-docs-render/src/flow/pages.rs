@@ -1,5 +1,7 @@
 //! Flowing pieces over the columns of pages, with footnotes below them.
 
+use std::collections::BTreeMap;
+
 use bottega_docs_core::Color;
 
 use super::pieces::{self, Body, Piece, Pieces};
@@ -95,15 +97,25 @@ struct Flow {
 }
 
 impl Flow {
+    /// The footnotes that have yet to be placed for some pieces, with those that they refer to.
+    fn notes_for(&self, pieces: &[Piece]) -> BTreeMap<usize, &Frame> {
+        let mut found = BTreeMap::new();
+        let mut pending: Vec<usize> =
+            pieces.iter().filter(|_| !self.notes.is_empty()).flat_map(Piece::notes).collect();
+        while let Some(index) = pending.pop() {
+            if let Some(Some(note)) = self.notes.get(index)
+                && found.insert(index, note).is_none()
+            {
+                pending.extend(pieces::notes_in(note));
+            }
+        }
+        found
+    }
+
     /// The room that a piece takes, with its footnotes.
     fn cost(&self, piece: &Piece) -> f32 {
-        let notes = if self.notes.is_empty() { Vec::new() } else { piece.notes() };
-        piece.height()
-            + notes
-                .iter()
-                .filter_map(|&index| self.notes.get(index)?.as_ref())
-                .map(|note| note.height + NOTE_GAP)
-                .sum::<f32>()
+        let notes = self.notes_for(std::slice::from_ref(piece));
+        piece.height() + notes.values().map(|note| note.height + NOTE_GAP).sum::<f32>()
     }
 
     /// The room that the next piece needs in order to start, with those that it must stay with.
@@ -150,11 +162,9 @@ impl Flow {
             room -= cost;
             placed.extend(self.pending.pop_front());
         }
-        let notes: Vec<Frame> = placed
-            .iter()
-            .flat_map(Piece::notes)
-            .filter_map(|index| self.notes.get_mut(index)?.take())
-            .collect();
+        let indices: Vec<usize> = self.notes_for(&placed).into_keys().collect();
+        let notes: Vec<Frame> =
+            indices.into_iter().filter_map(|index| self.notes[index].take()).collect();
         let text = pieces::join(placed, area.width);
         let bottom = area.y + text.height;
         page.place(area.x, area.y, text);

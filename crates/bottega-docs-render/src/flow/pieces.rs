@@ -43,10 +43,7 @@ impl Piece {
     /// The footnotes that it refers to.
     pub(super) fn notes(&self) -> Vec<usize> {
         match &self.body {
-            Body::Line(frame) => frame
-                .walk()
-                .filter_map(|item| if let Item::Note(index) = item { Some(*index) } else { None })
-                .collect(),
+            Body::Line(frame) => notes_in(frame).collect(),
             Body::Row(row) => row.pieces().flat_map(Self::notes).collect(),
             Body::PageBreak => Vec::new(),
         }
@@ -58,6 +55,11 @@ impl Piece {
         let head = Self::new(Body::Row(row.split(room - self.space_before)?));
         Some(Self { space_before: std::mem::take(&mut self.space_before), ..head })
     }
+}
+
+/// The footnotes that a frame refers to.
+pub(super) fn notes_in(frame: &Frame) -> impl Iterator<Item = usize> {
+    frame.walk().filter_map(|item| if let Item::Note(index) = item { Some(*index) } else { None })
 }
 
 pub(super) fn of(blocks: &[Block], width: f32) -> Pieces {
