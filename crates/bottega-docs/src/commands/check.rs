@@ -18,12 +18,7 @@ impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
         let source = self.input.open()?;
         let findings = formats::of(&source)?.check(&source)?;
-        match self.format {
-            Listing::Json => terminal::print_json(&findings)?,
-            Listing::Text => {
-                findings.iter().try_for_each(|finding| terminal::print(&format!("{finding}\n")))?;
-            }
-        }
+        self.format.print(&findings, ToString::to_string)?;
         if !findings.is_empty() {
             return Err(Error::input(format!("found {}", counted(findings.len(), "fault"))));
         }

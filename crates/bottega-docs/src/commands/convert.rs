@@ -28,13 +28,7 @@ pub(crate) enum Engine {
 
 impl Arguments {
     pub(crate) fn run(self) -> Result<()> {
-        let extension = self
-            .destination
-            .output
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
+        let extension = self.destination.extension();
         let output = match (extension.as_str(), self.engine) {
             ("pdf", engine) => engine.to_pdf(&self.input.open()?, Pagination::Print)?,
             ("docx" | "pptx" | "xlsx", Engine::Libreoffice) => {

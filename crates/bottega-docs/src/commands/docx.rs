@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use bottega_docs_core::{Result, Source, counted, input};
 use bottega_docs_docx::{Edit, Reviewer, Settings, create, edit, list_styles};
-use clap::{Subcommand, ValueEnum};
+use clap::Subcommand;
 
-use super::{Destination, Listing};
+use super::{Described, Destination, Editing, Listing};
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -23,18 +23,14 @@ pub(crate) enum Command {
     },
     /// Apply a list of edits, whole or not at all
     Edit {
-        /// The document
-        file: PathBuf,
-        /// JSON, a file of it, or - for stdin
-        edits: String,
+        #[command(flatten)]
+        editing: Editing,
         /// Record the edits as tracked changes
         #[arg(long)]
         track: bool,
         /// The name on tracked changes and comments
         #[arg(long, default_value = "Bottega")]
         author: String,
-        #[command(flatten)]
-        destination: Destination,
     },
     /// List a document's paragraph styles
     Styles {
@@ -50,40 +46,24 @@ pub(crate) enum Command {
     },
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub(crate) enum Described {
-    Create,
-    #[default]
-    Edit,
-}
-
 impl Command {
     pub(crate) fn run(self) -> Result<()> {
         match self {
             Self::Create { file, template, destination } => {
                 destination.save_office(create(&Source::open(&file)?, template.as_deref())?)
             }
-            Self::Edit { file, edits, track, author, destination } => {
-                let reviewer = Reviewer { author, tracks: track };
-                destination.save_office(edit(
-                    &Source::open(&file)?,
-                    &input::open(&edits)?,
-                    reviewer,
+            Self::Edit { editing, track, author } => {
+                let (source, edits) = editing.open()?;
+                editing.destination.save_office(edit(
+                    &source,
+                    &edits,
+                    Reviewer { author, tracks: track },
                 )?)
             }
-            Self::Styles { file, format } => {
-                let styles = list_styles(&Source::open(&file)?)?;
-                if format == Listing::Json {
-                    return terminal::print_json(&styles);
-                }
-                styles.iter().try_for_each(|style| {
-                    terminal::print(&format!(
-                        "{} ({})\n",
-                        style.name,
-                        counted(style.paragraphs, "paragraph")
-                    ))
-                })
-            }
+            Self::Styles { file, format } => format
+                .print(&list_styles(&Source::open(&file)?)?, |style| {
+                    format!("{} ({})", style.name, counted(style.paragraphs, "paragraph"))
+                }),
             Self::Schema { command: Described::Create } => {
                 terminal::print(&input::schema::<Settings>())
             }

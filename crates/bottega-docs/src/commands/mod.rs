@@ -13,8 +13,9 @@ pub(crate) mod xlsx;
 
 use std::path::PathBuf;
 
-use bottega_docs_core::{Error, Output, Result, Source, write_atomically};
+use bottega_docs_core::{Error, Output, Result, Source, input, write_atomically};
 use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use crate::terminal;
 
@@ -43,6 +44,11 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
+    /// The extension in lower case, or nothing.
+    pub(crate) fn extension(&self) -> String {
+        self.output.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
     /// Refuses a name with another extension, under which the file would not open.
     pub(crate) fn save_as(&self, extension: &str, output: impl Into<Output>) -> Result<()> {
         if self.output.extension().is_some_and(|given| !given.eq_ignore_ascii_case(extension)) {
@@ -53,8 +59,7 @@ impl Destination {
 
     /// Saves an Office file as the plain file or the template that its name says it is.
     pub(crate) fn save_office(&self, output: Output) -> Result<()> {
-        let extension = self.output.extension().unwrap_or_default().to_string_lossy();
-        let bytes = bottega_docs_office::for_extension(output.bytes, &extension.to_lowercase())?;
+        let bytes = bottega_docs_office::for_extension(output.bytes, &self.extension())?;
         self.save(Output { bytes, ..output })
     }
 
@@ -66,9 +71,51 @@ impl Destination {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+/// What the `edit` command of every Office format takes.
+#[derive(Args)]
+pub(crate) struct Editing {
+    /// The file to edit
+    file: PathBuf,
+    /// JSON, a file of it, or - for stdin
+    edits: String,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Editing {
+    /// The file, and the edits.
+    pub(crate) fn open(&self) -> Result<(Source, Source)> {
+        Ok((Source::open(&self.file)?, input::open(&self.edits)?))
+    }
+}
+
+/// The command whose input `schema` describes.
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Described {
+    Create,
+    #[default]
+    Edit,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
 pub(crate) enum Listing {
     #[default]
     Text,
     Json,
+}
+
+impl Listing {
+    /// Prints items as JSON, or a line for each.
+    pub(crate) fn print<T: Serialize>(
+        self,
+        items: &[T],
+        line: impl Fn(&T) -> String,
+    ) -> Result<()> {
+        match self {
+            Self::Json => terminal::print_json(&items),
+            Self::Text => {
+                terminal::print(&items.iter().map(|item| line(item) + "\n").collect::<String>())
+            }
+        }
+    }
 }

@@ -227,6 +227,8 @@ impl Command {
                     } else {
                         format!("pages-{first:0digits$}-{last:0digits$}.pdf")
                     };
+                    // Each part has the notes of the whole.
+                    part.notes.iter().filter(|_| first == 1).for_each(|note| terminal::note(note));
                     save(&output.join(name), &part.bytes)
                 })
             }

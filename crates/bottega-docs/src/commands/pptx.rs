@@ -6,8 +6,7 @@ use bottega_docs_core::{Result, Source, input};
 use bottega_docs_pptx::{DeckInput, Edit, create, edit, list_layouts};
 use clap::Subcommand;
 
-use super::docx::Described;
-use super::{Destination, Listing};
+use super::{Described, Destination, Editing, Listing};
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -23,14 +22,7 @@ pub(crate) enum Command {
         destination: Destination,
     },
     /// Apply a list of edits, whole or not at all
-    Edit {
-        /// The deck
-        file: PathBuf,
-        /// JSON, a file of it, or - for stdin
-        edits: String,
-        #[command(flatten)]
-        destination: Destination,
-    },
+    Edit(Editing),
     /// List a deck's layouts, and what their placeholders take
     Layouts {
         /// The deck or template
@@ -51,22 +43,14 @@ impl Command {
             Self::Create { file, template, destination } => {
                 destination.save_office(create(&input::open(&file)?, template.as_deref())?)
             }
-            Self::Edit { file, edits, destination } => {
-                destination.save_office(edit(&Source::open(&file)?, &input::open(&edits)?)?)
+            Self::Edit(editing) => {
+                let (source, edits) = editing.open()?;
+                editing.destination.save_office(edit(&source, &edits)?)
             }
-            Self::Layouts { file, format } => {
-                let layouts = list_layouts(&Source::open(&file)?)?;
-                if format == Listing::Json {
-                    return terminal::print_json(&layouts);
-                }
-                layouts.iter().try_for_each(|layout| {
-                    terminal::print(&format!(
-                        "{}: {}\n",
-                        layout.name,
-                        layout.placeholders.join(", ")
-                    ))
-                })
-            }
+            Self::Layouts { file, format } => format
+                .print(&list_layouts(&Source::open(&file)?)?, |layout| {
+                    format!("{}: {}", layout.name, layout.placeholders.join(", "))
+                }),
             Self::Schema { command: Described::Create } => {
                 terminal::print(&input::schema::<DeckInput>())
             }

@@ -1,5 +1,7 @@
 //! `read`: a file as Markdown.
 
+use std::num::NonZeroUsize;
+
 use bottega_docs_core::{ReadOptions, Result, Selection};
 use clap::Args;
 
@@ -30,7 +32,7 @@ pub(crate) struct Arguments {
     changes: Option<String>,
     /// Print at most this many lines, and then say how to go on
     #[arg(long, value_name = "LINES")]
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     /// Skip this many lines
     #[arg(long, value_name = "LINES", default_value_t = 0)]
     offset: usize,
@@ -49,7 +51,7 @@ impl Arguments {
         };
         let markdown = formats::of(&source)?.read(&source, &options)?;
         let (_, rest) = split_after_lines(&markdown, self.offset);
-        let Some(limit) = self.limit else { return terminal::print(rest) };
+        let Some(limit) = self.limit.map(NonZeroUsize::get) else { return terminal::print(rest) };
         let (shown, left) = split_after_lines(rest, limit);
         terminal::print(shown)?;
         if left.is_empty() {

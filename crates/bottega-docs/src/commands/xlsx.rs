@@ -7,7 +7,7 @@ use bottega_docs_xlsx::{Edit, create, edit, evaluate, function_names, saved_exte
 use clap::{Subcommand, ValueEnum};
 use serde_json::Value;
 
-use super::Destination;
+use super::{Destination, Editing};
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -23,14 +23,7 @@ pub(crate) enum Command {
         destination: Destination,
     },
     /// Apply a list of edits, whole or not at all, and calculate
-    Edit {
-        /// The workbook
-        file: PathBuf,
-        /// JSON, a file of it, or - for stdin
-        edits: String,
-        #[command(flatten)]
-        destination: Destination,
-    },
+    Edit(Editing),
     /// Print the result of a formula over a file's cells, without changing the file
     Eval {
         /// A workbook or a CSV file
@@ -70,9 +63,9 @@ impl Command {
             Self::Create { edits, theme, destination } => {
                 destination.save_as("xlsx", create(&input::open(&edits)?, theme)?)
             }
-            Self::Edit { file, edits, destination } => {
-                let source = Source::open(&file)?;
-                destination.save_as(saved_extension(&source), edit(&source, &input::open(&edits)?)?)
+            Self::Edit(editing) => {
+                let (source, edits) = editing.open()?;
+                editing.destination.save_as(saved_extension(&source), edit(&source, &edits)?)
             }
             Self::Eval { file, formula, format } => {
                 format.print(evaluate(&Source::open(&file)?, &formula)?)
