@@ -45,6 +45,11 @@ def test_the_skills_examples_run_and_open_elsewhere(docs, libreoffice):
         assert first.split()[0] in pypdf.PdfReader(pdf).pages[0].extract_text()
 
 
+def test_a_link_reaches_the_second_heading_of_a_name(docs):
+    body = docx.Document(create(docs, "# Notes\n\n# Notes\n\n[x](#notes-1)")).element
+    assert body.xpath("//w:hyperlink/@w:anchor") == body.xpath("//w:bookmarkStart/@w:name")[1:]
+
+
 def test_markdown_comes_back_as_it_was_written(docs):
     expected = MARKDOWN.replace("<two>", "\\<two>")
     assert docs("read", create(docs, "---\nfooter:\n---\n" + MARKDOWN)) == expected
@@ -91,9 +96,6 @@ def test_a_template_gives_its_styles_and_header_but_not_its_text(docs):
 @pytest.mark.parametrize(
     ("markdown", "cause"),
     [
-        ("", "the Markdown is empty"),
-        ("---\ncolour: red\n---\n", "unknown field `colour`"),
-        ("---\nmargin: 9in\n---\n", "over a third of the page"),
         ("![x](missing.png)", "cannot read `missing.png`"),
         ("# Here\n\n[x](#there)", "use one of `here`"),
         ("<!-- style: Fancy -->\nText", "there is no style `Fancy`"),

@@ -116,6 +116,42 @@ def test_merged_files_keep_their_bookmarks_links_and_fields(docs, report, form, 
     assert pypdf.PdfReader(tmp_path / "out.pdf").get_fields().keys() == VALUES.keys()
 
 
+def test_a_renamed_field_takes_no_name_that_its_own_file_has(docs, form):
+    docs("pdf", "merge", form, form, "-o", "two.pdf")
+    docs("pdf", "merge", form, "two.pdf", "-o", "three.pdf")
+    fields = json.loads(docs("pdf", "fields", "three.pdf", "--format", "json"))
+    names = [field["name"] for field in fields if field["name"].startswith("Company")]
+    assert names == ["Company", "Company_3", "Company_2"]
+
+
+def test_links_to_headings_ignore_case_and_a_dead_one_is_reported(docs, tmp_path):
+    markdown = "# Costs\n\n[Up](#Costs)\n\n[Away](#gains)"
+    outcome = docs.run("pdf", "create", "-", "-o", "out.pdf", stdin=markdown)
+    assert re.findall("no heading `(.*?)`", outcome.stderr) == ["#gains"]
+    assert len(pypdf.PdfReader(tmp_path / "out.pdf").pages[0].annotations) == 1
+
+
+def test_a_footnote_keeps_its_number_whatever_the_case_of_its_label(docs, tmp_path):
+    docs("pdf", "create", "-", "-o", "out.pdf", stdin="One[^a], two[^A]\n\n[^a]: Remark")
+    assert page_texts(tmp_path / "out.pdf")[0].count("Remark") == 1
+
+
+def test_a_footnote_that_only_another_refers_to_is_printed(docs, tmp_path):
+    markdown = "Text[^a]\n\n[^a]: Outer[^b]\n\n[^b]: Inner[^a]"
+    docs("pdf", "create", "-", "-o", "out.pdf", stdin=markdown)
+    assert re.findall("Outer|Inner", page_texts(tmp_path / "out.pdf")[0]) == ["Outer", "Inner"]
+
+
+def test_a_crop_box_beyond_the_paper_does_not_move_a_stamp(docs, report, tmp_path):
+    writer = pypdf.PdfWriter(clone_from=report)
+    writer.pages[0].cropbox = pypdf.generic.RectangleObject([-100, -100, 900, 1000])
+    writer.write(tmp_path / "wide.pdf")
+    stamp = '{"page": 1, "x": 200, "y": 20, "text": "PAID"}'
+    docs("pdf", "stamp", report, stamp, "-o", "expected.pdf")
+    docs("pdf", "stamp", "wide.pdf", stamp, "-o", "out.pdf")
+    assert picture(tmp_path / "out.pdf").tobytes() == picture(tmp_path / "expected.pdf").tobytes()
+
+
 @pytest.mark.parametrize("degrees", [90, 180, -90])
 def test_stamps_and_watermarks_go_by_the_page_as_it_is_shown(docs, report, tmp_path, degrees):
     docs("pdf", "rotate", report, degrees, "--pages", "1", "-o", "turned.pdf")

@@ -221,6 +221,27 @@ def test_any_text_comes_back_as_it_was_written(docs, book):
     )
 
 
+def test_later_edits_see_new_pictures_and_replace_new_links(docs, book, tmp_path):
+    Image.new("RGB", (40, 20), "red").save(tmp_path / "logo.png")
+    out = edit(
+        docs,
+        book,
+        {"op": "add_image", "at": "Data!B6", "path": "logo.png"},
+        {"op": "append_rows", "at": "Sales", "rows": [["East", 5]]},
+        {"op": "add_image", "at": "Report!G2", "path": "logo.png"},
+        {"op": "set", "at": "Report!H1", "value": {"link": "https://example.org/old"}},
+        {"op": "insert_rows", "at": "Report!1:1"},
+        {"op": "set", "at": "Report!H2", "value": {"link": "https://example.org/new"}},
+        {"op": "add_image", "at": "Report!G9", "path": "logo.png"},
+        {"op": "delete_drawings", "at": "Report!G9"},
+    )
+    workbook = load(out)
+    rows = [[image.anchor._from.row + 1 for image in sheet._images] for sheet in workbook]
+    assert rows == [[7], [3]]
+    assert workbook["Report"]["H2"].hyperlink.target == "https://example.org/new"
+    assert parts(out)["xl/worksheets/sheet2.xml"].count(b"<hyperlink ") == 1
+
+
 def test_styles_sizes_links_and_pictures(docs, book, tmp_path):
     Image.new("RGB", (40, 20), "red").save(tmp_path / "logo.png")
     out = edit(

@@ -8,6 +8,8 @@ use crate::{Color, Error, Result};
 
 /// Excel's limit.
 const MAX_SERIES: usize = 255;
+/// Beyond this many points, markers on a line run together.
+pub const MAX_MARKED_POINTS: usize = 24;
 
 /// Declares a struct with the options that every chart has, wherever its data comes from.
 ///

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::{Error, Result};
 
 /// The largest file that is opened.
-pub const MAX_FILE_BYTES: u64 = 512 << 20;
+const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A file in memory, with what is needed to open it.
 #[derive(Clone)]

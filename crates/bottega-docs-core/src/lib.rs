@@ -19,11 +19,12 @@ mod number_format;
 mod page;
 mod parallel;
 mod selection;
+pub mod settings;
 mod theme;
 
 pub use color::Color;
 pub use error::{Error, ErrorKind, Result, counted};
-pub use file::{MAX_FILE_BYTES, Source, write_atomically};
+pub use file::{Source, write_atomically};
 pub use finding::Finding;
 pub use format::{Format, Output, Pagination, ReadOptions};
 pub use image::{Image, ImageKind};

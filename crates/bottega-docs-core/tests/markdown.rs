@@ -1,7 +1,7 @@
 //! Markdown in both directions.
 #![cfg(test)]
 
-use bottega_docs_core::markdown::{self, Block, Span, SpanStyle};
+use bottega_docs_core::markdown::{self, Anchors, Block, Span, SpanStyle};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -23,6 +23,13 @@ fn directives_lists_and_pictures_become_blocks() {
         Block::Image { path: "m.png".into(), alt: "A map".into() },
     ];
     assert_eq!(document.blocks, expected);
+}
+
+#[test]
+fn every_heading_gets_a_name_of_its_own() {
+    let mut anchors = Anchors::default();
+    let names = ["Notes", "Notes 1", "Notes", " Q&A: Café "].map(|title| anchors.add(title));
+    assert_eq!(names, ["notes", "notes-1", "notes-2", "qa-café"]);
 }
 
 #[test]

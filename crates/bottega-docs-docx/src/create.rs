@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use bottega_docs_core::markdown::{self, split_front_matter};
-use bottega_docs_core::{Error, Length, Output, PageSize, Result, Source, Theme, ThemeName};
+use bottega_docs_core::settings::{BYLINE_SEPARATOR, check_margin, running_parts};
+use bottega_docs_core::{
+    Error, Output, PageSize, Result, Source, Theme, markdown, with_page_settings,
+};
 use bottega_docs_office::xml::Element;
 use bottega_docs_office::{Package, properties, theme};
 use schemars::JsonSchema;
@@ -21,42 +23,23 @@ use crate::write::{Draft, List, Model, Writer, built_in_styles};
 const MAIN: &str = "word/document.xml";
 const MARGIN: f32 = 72.0;
 
-/// The `key: value` lines between two `---` lines at the top of the Markdown.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    title: Option<String>,
-    subtitle: Option<String>,
-    author: Option<String>,
-    date: Option<String>,
-    theme: Option<ThemeName>,
-    /// A .docx or .dotx file whose styles, page set-up, headers and footers are used.
-    template: Option<String>,
-    /// Whether the title has a page of its own.
-    cover: bool,
-    /// Whether headings are numbered 1, 1.1 and 1.1.1.
-    numbered: bool,
-    /// For a contract: top headings are numbered 1, and the numbered lists in them 1.1, (a) and (i).
-    clauses: bool,
-    size: Option<PageSize>,
-    landscape: Option<bool>,
-    margin: Option<Length>,
-    /// `left`, `left | right` or `left | centre | right`, which may hold `{page}` and `{pages}`.
-    header: Option<String>,
-    /// Like `header`. Without a template, the default is the title and the page's number.
-    footer: Option<String>,
-    /// For spelling and hyphenation, such as `en-GB`.
-    language: Option<String>,
+with_page_settings! {
+    /// The `key: value` lines between two `---` lines at the top of the Markdown.
+    #[derive(Default, Deserialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Settings {
+        /// A .docx or .dotx file whose styles, page set-up, headers and footers are used.
+        template: Option<String>,
+        /// For a contract: top headings are numbered 1, and the numbered lists in them 1.1, (a) and (i).
+        clauses: bool,
+        /// For spelling and hyphenation, such as `en-GB`.
+        language: Option<String>,
+    }
 }
 
 /// Makes a document from a Markdown file. `template` goes before the one that the file names.
 pub fn create(source: &Source, template: Option<&Path>) -> Result<Output> {
-    let text = source.text()?;
-    if text.trim().is_empty() {
-        return Err(Error::input("the Markdown is empty"));
-    }
-    let (settings, text) = split_front_matter::<Settings>(&text)?;
-    let content = markdown::parse(&text)?;
+    let (settings, content) = Settings::read(source)?;
     let template = template
         .map(Path::to_owned)
         .or_else(|| Some(source.folder().join(settings.template.as_ref()?)));
@@ -183,10 +166,7 @@ impl Settings {
             .map(|margin| margin.0)
             .or(section.child("w:pgMar").is_none().then_some(MARGIN))
         {
-            if margin * 3.0 > width.min(height) {
-                return Err(Error::input("the `margin` is over a third of the page")
-                    .hint("a margin is a length such as `2.5cm`"));
-            }
+            check_margin(margin, (width, height))?;
             let sides =
                 [("w:top", margin), ("w:right", margin), ("w:bottom", margin), ("w:left", margin)];
             let all = sides.into_iter().chain([
@@ -225,23 +205,16 @@ impl Settings {
     }
 
     fn title_block(&self, writer: &mut Writer) -> Result<Vec<Element>> {
-        let byline: Vec<&str> =
-            [&self.author, &self.date].into_iter().filter_map(Option::as_deref).collect();
-        let byline =
-            Some(byline.join("  ·  ")).filter(|byline| self.title.is_some() && !byline.is_empty());
+        let byline = self.byline(BYLINE_SEPARATOR).filter(|_| self.title.is_some());
         let lines =
             [("Title", &self.title), ("Subtitle", &self.subtitle), ("Byline", &byline)].into_iter();
         let mut paragraphs: Vec<Element> = lines
             .filter_map(|(style, text)| Some(writer.plain(style, text.as_ref()?)))
             .collect::<Result<_>>()?;
-        match paragraphs.first_mut() {
-            Some(first) if self.cover => {
-                let spacing = markup::properties_mut(first, "w:pPr")
-                    .ensure("w:spacing", PARAGRAPH_PROPERTIES);
-                spacing.set("w:before", twips(writer.size.1 * 0.3));
-            }
-            None if self.cover => return Err(Error::input("a `cover` needs a `title`")),
-            _ => {}
+        if let Some(first) = paragraphs.first_mut().filter(|_| self.cover) {
+            let spacing =
+                markup::properties_mut(first, "w:pPr").ensure("w:spacing", PARAGRAPH_PROPERTIES);
+            spacing.set("w:before", twips(writer.size.1 * 0.3));
         }
         Ok(paragraphs)
     }
@@ -254,13 +227,7 @@ fn set_running_text(
     kind: Kind,
     text: &str,
 ) -> Result<()> {
-    let pieces: Vec<&str> = text.split('|').map(str::trim).collect();
-    if pieces.len() > 3 {
-        return Err(Error::input(format!(
-            "the {} has more than a left, a centre and a right part",
-            kind.name()
-        )));
-    }
+    let pieces = running_parts(kind.name(), text)?;
     let width = text_area(section).0;
     let style = draft.style(kind.name())?;
     let inherited = draft

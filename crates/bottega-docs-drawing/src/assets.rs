@@ -28,7 +28,7 @@ impl<'a> Assets<'a> {
     }
 
     /// The grey box for something that cannot be drawn.
-    pub fn omit(&self, name: &str, (width, height): (f32, f32)) -> Frame {
+    pub(crate) fn omit(&self, name: &str, (width, height): (f32, f32)) -> Frame {
         self.omitted.borrow_mut().insert(name.to_owned());
         let mut frame = Frame::new(width, height);
         frame.fill_rect(frame.bounds(), Color(0x00E8_E8E8));

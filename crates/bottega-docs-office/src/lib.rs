@@ -6,6 +6,7 @@
 pub mod chart;
 pub mod drawing;
 pub mod graphic;
+mod ids;
 pub mod markers;
 mod package;
 pub mod properties;
@@ -14,5 +15,5 @@ pub mod rules;
 pub mod theme;
 pub mod xml;
 
-pub use bottega_docs_core::a1;
-pub use package::{Links, MAX_PART_BYTES, Package, Relationship, for_extension, relationship_type};
+pub use ids::Ids;
+pub use package::{Links, Package, Relationship, for_extension};

@@ -1,5 +1,7 @@
 //! The numerals and bullets of lists.
 
+use bottega_docs_core::a1::column_name;
+
 /// Roman numerals in lower case. What they cannot express stays in digits.
 pub fn roman(mut number: u32) -> String {
     const VALUES: [u32; 13] = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
@@ -17,9 +19,7 @@ pub fn roman(mut number: u32) -> String {
 /// From `a` to `z`, and then `aa` to `zz`, as Office counts.
 pub fn letters(number: u32) -> String {
     match number.checked_sub(1).filter(|&index| index < 780) {
-        Some(index) => {
-            crate::a1::column_name(index % 26).to_lowercase().repeat(index as usize / 26 + 1)
-        }
+        Some(index) => column_name(index % 26).to_lowercase().repeat(index as usize / 26 + 1),
         None => number.to_string(),
     }
 }

@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use bottega_docs_core::chart::Chart;
-use bottega_docs_core::{Source, Theme, input};
+use bottega_docs_core::{Image, Source, Theme, input};
 use bottega_docs_office::xml::{self, Element, namespaces};
 use bottega_docs_office::{Package, chart, theme};
 use proptest::prelude::*;
@@ -78,6 +78,38 @@ fn a_chart_reads_back_and_leaves_nothing_behind_when_unlinked() {
     assert_eq!(read.series[0].values, [Some(1.5), None]);
     package.unrelate(MAIN, &id).unwrap();
     assert_eq!(package.names().count(), before);
+}
+
+#[test]
+fn a_link_is_made_once_and_can_be_made_again_after_its_removal() {
+    let mut package = sample();
+    assert_eq!(package.relate(MAIN, "theme", "word/theme/theme1.xml").unwrap(), "rId1");
+    let link = |package: &mut Package, address| {
+        package.relate_external(MAIN, "hyperlink", address).unwrap()
+    };
+    let ids = ["https://a.example", "https://b.example", "https://a.example"]
+        .map(|address| link(&mut package, address));
+    assert_eq!(ids, ["rId2", "rId3", "rId2"]);
+    package.unrelate(MAIN, "rId2").unwrap();
+    let ids = ["https://b.example", "https://a.example"].map(|address| link(&mut package, address));
+    assert_eq!(ids, ["rId3", "rId4"]);
+    assert_eq!(reopen(&package).relationships(MAIN).unwrap().len(), 3);
+}
+
+#[test]
+fn a_picture_is_stored_once_and_never_taken_for_the_one_that_got_its_name() {
+    let gif = |width: u8| {
+        Image::from_bytes([b"GIF89a".as_slice(), &[width, 0, 1, 0, 0, 0, 0]].concat()).unwrap()
+    };
+    let mut package = sample();
+    let first = package.add_image(MAIN, "word/media", &gif(1)).unwrap();
+    assert_eq!(package.add_image(MAIN, "word/media", &gif(1)).unwrap(), first);
+    package.unrelate(MAIN, &first).unwrap();
+    for image in [gif(2), gif(1)] {
+        let id = package.add_image(MAIN, "word/media", &image).unwrap();
+        let links = package.links(MAIN).unwrap();
+        assert_eq!(*package.read(links.part(&id).unwrap()).unwrap(), **image.bytes);
+    }
 }
 
 #[test]

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use bottega_docs_core::{Result, Selection, Source};
 use hayro::hayro_interpret::font::GlyphRun;
 use hayro::hayro_interpret::{
-    BlendMode, CacheKey, ClipPath, Device, DrawMode, DrawProps, Image, ImageData, ImageDrawProps,
-    InterpreterCache, InterpreterSettings, LumaData, RasterImage, SoftMask,
+    CacheKey, Device, DrawMode, DrawProps, Image, ImageData, ImageDrawProps, InterpreterCache,
+    InterpreterSettings, LumaData, RasterImage,
 };
 use hayro::hayro_syntax::Filter;
 use hayro::kurbo::BezPath;
 use png::ColorType;
 
+use crate::device::ignore_clips_and_groups;
 use crate::open;
 use crate::raster::encode_png;
 
@@ -107,19 +108,5 @@ impl<'a> Device<'a> for Gatherer {
 
     fn draw_glyph_run(&mut self, _: &GlyphRun<'_, 'a>, _: DrawProps<'a>, _: &DrawMode) {}
 
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-
-    fn push_transparency_group(
-        &mut self,
-        _: f32,
-        _: Option<SoftMask<'a>>,
-        _: BlendMode,
-        _: bool,
-        _: bool,
-    ) {
-    }
-
-    fn pop_clip(&mut self) {}
-
-    fn pop_transparency_group(&mut self) {}
+    ignore_clips_and_groups!('a);
 }

@@ -10,6 +10,7 @@
 )]
 
 mod check;
+mod device;
 mod edit;
 mod extract;
 mod forms;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use bottega_docs_core::markdown::split_front_matter;
+use bottega_docs_core::settings::BYLINE_SEPARATOR;
 use bottega_docs_core::{Error, Output, Result, Source, Theme, input};
 use bottega_docs_office::properties;
 
@@ -83,10 +84,9 @@ fn emptied(mut deck: Deck) -> Result<Deck> {
 
 impl DeckInput {
     fn title_slide(&self) -> Option<Plan> {
-        let byline: Vec<&str> =
-            [&self.author, &self.date].into_iter().filter_map(Option::as_deref).collect();
-        let texts = [self.subtitle.clone().unwrap_or_default(), byline.join("  ·  ")]
+        let texts = [self.subtitle.clone(), self.byline(BYLINE_SEPARATOR)]
             .into_iter()
+            .flatten()
             .filter(|text| !text.is_empty());
         let lines: Vec<Line> =
             texts.map(|text| Line { spans: plan::spans(&text), ..Line::default() }).collect();

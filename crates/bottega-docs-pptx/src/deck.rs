@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use bottega_docs_core::{Error, Result, Source, counted};
-use bottega_docs_office::Package;
 use bottega_docs_office::drawing::points;
 use bottega_docs_office::xml::{Element, namespaces};
+use bottega_docs_office::{Ids, Package};
 
 #[rustfmt::skip]
 pub(crate) const PRESENTATION: &[&str] = &[
@@ -68,6 +68,7 @@ pub(crate) struct Deck {
     /// Slides that go when the deck is saved.
     pub(crate) removed: Vec<Slide>,
     as_opened: Element,
+    slide_ids: Ids,
 }
 
 impl Deck {
@@ -106,8 +107,12 @@ impl Deck {
         };
         let entries =
             presentation.child("p:sldIdLst").into_iter().flat_map(|list| list.all("p:sldId"));
-        let slides = entries.enumerate().map(slide).collect::<Result<_>>()?;
+        let slides: Vec<Slide> = entries.enumerate().map(slide).collect::<Result<_>>()?;
         Ok(Self {
+            slide_ids: Ids::new(
+                SLIDE_IDS.start,
+                slides.iter().filter_map(|slide| slide.entry.parsed("id")),
+            ),
             package,
             main,
             as_opened: presentation.clone(),
@@ -130,8 +135,12 @@ impl Deck {
 
     /// The indices of the slides at an address such as `s3` or `s3-s5`.
     pub(crate) fn indices(&self, address: &str) -> Result<Vec<usize>> {
-        let index =
-            |name: &str| self.slides.iter().position(|slide| slide.name.as_deref() == Some(name));
+        let named = self
+            .slides
+            .iter()
+            .enumerate()
+            .filter_map(|(index, slide)| Some((slide.name.as_deref()?, index)));
+        let by_name: HashMap<&str, usize> = named.rev().collect();
         let number = |name: &str| name.trim().strip_prefix('s')?.parse::<usize>().ok();
         let range =
             address.split_once('-').and_then(|(first, last)| Some(number(first)?..=number(last)?));
@@ -142,7 +151,7 @@ impl Deck {
             Error::input(format!("there is no slide `{name}` in a deck of {}", counted(self.slides.len(), "slide")))
                 .hint("a slide is s3, several are s3-s5, and a shape is s3.title or s3.4, as `read --addresses` prints")
         };
-        let find = |name: &str| index(name).ok_or_else(|| missing(name));
+        let find = |name: &str| by_name.get(name).copied().ok_or_else(|| missing(name));
         match range.filter(|range| !range.is_empty()) {
             Some(range) => range.map(|number| find(&format!("s{number}"))).collect(),
             None => Ok(vec![find(address)?]),
@@ -151,15 +160,8 @@ impl Deck {
 
     /// Lists a slide whose part exists.
     pub(crate) fn insert(&mut self, index: usize, part: String, root: Element) -> Result<()> {
-        let used: HashSet<u32> = self
-            .slides
-            .iter()
-            .chain(&self.removed)
-            .filter_map(|slide| slide.entry.parsed("id"))
-            .collect();
-        let id = { SLIDE_IDS }.find(|id| !used.contains(id)).unwrap_or_default();
         let entry = Element::new("p:sldId")
-            .with("id", id)
+            .with("id", self.slide_ids.take())
             .with("r:id", self.package.relate(&self.main, "slide", &part)?);
         let section =
             self.slides.get(index.saturating_sub(1)).map_or(0, |neighbour| neighbour.section);
@@ -172,7 +174,7 @@ impl Deck {
 
     /// Takes slides out of the order.
     pub(crate) fn take(&mut self, indices: &[usize]) -> Vec<Slide> {
-        let mut positions = 0..;
+        let (mut positions, indices) = (0.., HashSet::<&usize>::from_iter(indices));
         self.slides
             .extract_if(.., |_| positions.next().is_some_and(|index| indices.contains(&index)))
             .collect()

@@ -110,12 +110,12 @@ impl Font {
     }
 
     /// Above the baseline, as a share of the size, with the font's gap between lines.
-    pub fn ascent(self) -> f32 {
+    pub(crate) fn ascent(self) -> f32 {
         self.scaled(self.0.tables.ascender()) + self.scaled(self.0.tables.line_gap())
     }
 
     /// Below the baseline, as a share of the size.
-    pub fn descent(self) -> f32 {
+    pub(crate) fn descent(self) -> f32 {
         -self.scaled(self.0.tables.descender())
     }
 

@@ -1,13 +1,33 @@
 //! A parsed Markdown document.
 
+use std::collections::HashMap;
+
 use crate::Align;
 use crate::chart::Chart;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
     pub blocks: Vec<Block>,
-    /// Each footnote's label and text, in the order of their definitions.
-    pub footnotes: Vec<(String, Vec<Block>)>,
+    pub footnotes: Footnotes,
+}
+
+/// The text of each footnote, by its label, whose case does not count.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Footnotes(HashMap<String, Vec<Block>>);
+
+impl Footnotes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, label: &str) -> Option<&[Block]> {
+        self.0.get(&label.to_lowercase()).map(Vec::as_slice)
+    }
+
+    /// Of two with one label, the first counts.
+    pub(super) fn define(&mut self, label: &str, text: Vec<Block>) {
+        self.0.entry(label.to_lowercase()).or_insert(text);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +72,9 @@ pub struct Table {
 impl Table {
     /// A column's alignment: as written, or else right for figures and left for the rest.
     pub fn alignment(&self, column: usize) -> Align {
+        if let Some(&Some(written)) = self.alignments.get(column) {
+            return written;
+        }
         let is_figure = |text: &String| {
             text.chars().any(|character| character.is_ascii_digit())
                 && text.chars().filter(|character| character.is_alphabetic()).count() <= 1
@@ -61,8 +84,7 @@ impl Table {
         let mut filled = texts.filter(|text| text.chars().any(char::is_alphanumeric)).peekable();
         let holds_figures =
             column > 0 && filled.peek().is_some() && filled.all(|text| is_figure(&text));
-        let written = self.alignments.get(column).copied().flatten();
-        written.unwrap_or(if holds_figures { Align::Right } else { Align::Left })
+        if holds_figures { Align::Right } else { Align::Left }
     }
 }
 

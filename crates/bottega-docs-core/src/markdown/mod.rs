@@ -6,6 +6,7 @@
 //! - `[TOC]` alone in a paragraph for the contents, and `<!-- pagebreak -->` for a new page;
 //! - `<br>` for a line break, as in a table's cell; `<sub>`, `<sup>` and `<u>`.
 
+mod anchors;
 mod blocks;
 mod front_matter;
 mod parse;
@@ -13,7 +14,8 @@ mod spans;
 mod tidy;
 mod write;
 
-pub use blocks::{Block, Document, Span, SpanStyle, Table, plain_text};
+pub use anchors::Anchors;
+pub use blocks::{Block, Document, Footnotes, Span, SpanStyle, Table, plain_text};
 pub use front_matter::split_front_matter;
 pub use parse::{parse, parse_inline};
 pub use spans::{picture, push_spans};

@@ -5,7 +5,7 @@ use std::mem::take;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::tidy::{with_line_feeds, with_plain_markers};
-use super::{Block, Document, Span, SpanStyle, Table, plain_text};
+use super::{Block, Document, Footnotes, Span, SpanStyle, Table, plain_text};
 use crate::chart::Chart;
 use crate::{Align, Error, Result, input};
 
@@ -20,8 +20,11 @@ pub fn parse(text: &str) -> Result<Document> {
         | Options::ENABLE_FOOTNOTES;
     let text = with_line_feeds(text);
     let text = with_plain_markers(&text);
-    let mut reader =
-        Reader { events: Parser::new_ext(&text, options), footnotes: Vec::new(), charts: 0 };
+    let mut reader = Reader {
+        events: Parser::new_ext(&text, options),
+        footnotes: Footnotes::default(),
+        charts: 0,
+    };
     let blocks = reader.blocks(0)?;
     Ok(Document { blocks, footnotes: reader.footnotes })
 }
@@ -44,7 +47,7 @@ pub fn parse_inline(text: &str) -> Vec<Span> {
 
 struct Reader<'a> {
     events: Parser<'a>,
-    footnotes: Vec<(String, Vec<Block>)>,
+    footnotes: Footnotes,
     charts: usize,
 }
 
@@ -76,7 +79,7 @@ impl Reader<'_> {
                 }
                 Event::Start(Tag::FootnoteDefinition(label)) => {
                     let text = self.blocks(depth + 1)?;
-                    self.footnotes.push((label.into_string(), text));
+                    self.footnotes.define(&label, text);
                 }
                 Event::Start(Tag::CodeBlock(kind)) => blocks.push(self.code(kind)?),
                 Event::Start(Tag::HtmlBlock) => push_html(&self.verbatim(), &mut blocks),

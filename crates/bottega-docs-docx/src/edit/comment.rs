@@ -221,7 +221,7 @@ impl Editor<'_> {
     /// The id by which threads name a comment, which gets one if it has none.
     fn thread_id(&mut self, id: &str) -> Result<String> {
         // Word's own ids are random, and all must be below 0x80000000.
-        let fresh = format!("{:08X}", 0x7B00_0000 + self.draft.ids.next());
+        let fresh = format!("{:08X}", 0x7B00_0000 + self.draft.ids.take());
         let root = self.comments_mut()?;
         let ignorable = root.get("mc:Ignorable").unwrap_or_default().to_owned();
         if !ignorable.split(' ').any(|prefix| prefix == "w14") {

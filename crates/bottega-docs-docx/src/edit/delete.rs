@@ -1,6 +1,7 @@
 //! Deleting paragraphs, rows and tables.
 
 use bottega_docs_core::{Error, Result};
+use bottega_docs_office::Ids;
 use bottega_docs_office::xml::Element;
 
 use super::Editor;
@@ -9,7 +10,6 @@ use crate::address::{Addresses, Target, is_within};
 use crate::check::open_fields;
 use crate::document::is_mirror;
 use crate::markup::value;
-use crate::write::Ids;
 
 impl Editor<'_> {
     pub(super) fn delete(&mut self, at: &str) -> Result<()> {

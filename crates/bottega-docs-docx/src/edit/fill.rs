@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bottega_docs_core::Result;
 use bottega_docs_core::input::Text;
+use bottega_docs_office::Ids;
 use bottega_docs_office::replace::Placeholders;
 use bottega_docs_office::xml::Element;
 
@@ -14,7 +15,6 @@ use crate::address::detach;
 use crate::document::is_mirror;
 use crate::markup::{into_elements, map_children, run, run_content, value};
 use crate::text::{self, argument};
-use crate::write::Ids;
 
 impl Editor<'_> {
     pub(super) fn fill(&mut self, values: BTreeMap<String, Text>) -> Result<()> {

@@ -209,7 +209,7 @@ impl Editor<'_> {
                 folder: self.folder,
                 size: (0.0, 0.0),
                 model,
-                footnotes: &[],
+                footnotes: &markdown::Footnotes::default(),
             };
             let paragraph = writer.modelled(&markdown::parse_inline(text))?;
             row.push(Element::new("w:tc").with_children(properties).with_child(paragraph));

@@ -15,6 +15,7 @@ use std::path::Path;
 
 use bottega_docs_core::input::{Text, apply_edits, parse_edits};
 use bottega_docs_core::{Error, Output, Result, Source, counted};
+use bottega_docs_office::Ids;
 use bottega_docs_office::replace::{Change, Occurrences, Search, in_attribute, in_graphics};
 use bottega_docs_office::xml::Element;
 use schemars::JsonSchema;
@@ -149,14 +150,9 @@ impl Editor<'_> {
         match edit {
             Edit::Replace { old, new, at } => {
                 let mut occurrences = Occurrences::new(&old, &new.0);
-                match self.change_text(self.span(at.as_deref())?.as_ref(), &mut |text| {
-                    occurrences.find(text)
-                })? {
-                    0 => return Err(occurrences.not_found()),
-                    count => self
-                        .notes
-                        .push(format!("Replaced {} of `{old}`", counted(count, "occurrence"))),
-                }
+                let span = self.span(at.as_deref())?;
+                let count = self.change_text(span.as_ref(), &mut |text| occurrences.find(text))?;
+                self.notes.push(occurrences.finish(count)?);
                 Ok(())
             }
             Edit::Set { at, text } => self.set(&at, &text.0),
@@ -186,7 +182,7 @@ impl Editor<'_> {
     fn change_paragraphs(
         &mut self,
         span: Option<&Span>,
-        change: &mut dyn FnMut(&mut Element, &Tracker, &mut crate::write::Ids) -> usize,
+        change: &mut dyn FnMut(&mut Element, &Tracker, &mut Ids) -> usize,
     ) -> usize {
         let Draft { document, ids, .. } = &mut self.draft;
         let stories = document.stories.iter_mut().filter(|story| story.kind != Kind::Comments);

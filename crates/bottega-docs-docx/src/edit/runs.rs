@@ -1,5 +1,6 @@
 //! Changing and splitting the runs of one paragraph.
 
+use bottega_docs_office::Ids;
 use bottega_docs_office::replace::{Change, Hit, Search, Segment, cut, rewrite};
 use bottega_docs_office::xml::Element;
 
@@ -150,13 +151,13 @@ pub(super) fn unnest_insertions(parent: &mut Element) {
 }
 
 /// Gives new ids to the tracked changes that splitting has copied.
-pub(super) fn renumber_copies(paragraph: &mut Element, ids: &mut crate::write::Ids) {
+pub(super) fn renumber_copies(paragraph: &mut Element, ids: &mut Ids) {
     let mut seen = std::collections::HashSet::new();
     paragraph.visit_mut(&mut |element| {
         if (adds(element).is_some() || element.name == "w:rPrChange")
             && !seen.insert(element.get("w:id").map(String::from))
         {
-            element.set("w:id", ids.next());
+            element.set("w:id", ids.take());
         }
     });
 }

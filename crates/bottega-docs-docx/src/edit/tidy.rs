@@ -80,10 +80,7 @@ impl Inventory {
             }
         }
         let unused: Vec<_> = self.links.difference(&Self::of(document).links).cloned().collect();
-        let is_linked = |(part, id): &(String, String)| {
-            document.package.links(part).is_ok_and(|links| links.get(id).is_some())
-        };
-        let unused: Vec<_> = unused.into_iter().filter(is_linked).collect();
+
         document.package.unrelate_all(&unused)?;
         document.stories.retain(|story| document.package.contains(&story.part));
         Ok(())

@@ -1,5 +1,6 @@
 //! Recording edits as tracked changes.
 
+use bottega_docs_office::Ids;
 use bottega_docs_office::replace::{Change, Search};
 use bottega_docs_office::xml::Element;
 
@@ -9,7 +10,6 @@ use crate::markup::{
 };
 use crate::revisions::adds;
 use crate::text::{self, holds_runs};
-use crate::write::Ids;
 
 pub(super) struct Tracker {
     reviewer: Reviewer,
@@ -28,7 +28,7 @@ impl Tracker {
     /// A change or a comment, with its id, author and date.
     pub(super) fn signed(&self, name: &str, ids: &mut Ids) -> Element {
         Element::new(name)
-            .with("w:id", ids.next())
+            .with("w:id", ids.take())
             .with("w:author", &self.reviewer.author)
             .with("w:date", &self.date)
     }

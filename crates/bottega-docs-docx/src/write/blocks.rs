@@ -5,8 +5,8 @@ use bottega_docs_core::markdown::{Block, Span};
 use bottega_docs_office::xml::Element;
 
 use super::Writer;
-use super::catalog::{LIST_INDENT, list_membership};
 use super::contents::CONTENTS;
+use super::lists::{LIST_INDENT, list_membership};
 use crate::markup::{self, set_paragraph_property};
 use crate::numbering::LEVELS;
 

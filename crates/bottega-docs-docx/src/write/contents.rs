@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
+use bottega_docs_core::markdown::Anchors;
 use bottega_docs_core::{Error, Result};
+use bottega_docs_office::Ids;
 use bottega_docs_office::xml::Element;
 
 use super::Draft;
@@ -29,21 +31,15 @@ struct Heading {
     number: Option<String>,
     title: String,
     bookmark: String,
-}
-
-/// A heading's name in a link, as GitHub makes it.
-fn slug(title: &str) -> String {
-    let kept = title.trim().to_lowercase().replace(' ', "-");
-    kept.chars()
-        .filter(|&character| character.is_alphanumeric() || "-_".contains(character))
-        .collect()
+    /// Its name in a link.
+    anchor: String,
 }
 
 impl Draft {
     /// Writes the contents and the links. `finish` gets each new paragraph.
     pub(crate) fn link_headings(
         &mut self,
-        finish: &mut dyn FnMut(&mut Element, &mut super::Ids),
+        finish: &mut dyn FnMut(&mut Element, &mut Ids),
     ) -> Result<()> {
         let is_waiting =
             |element: &Element| element.name == CONTENTS || element.get(HEADING_LINK).is_some();
@@ -60,20 +56,20 @@ impl Draft {
         let styles = (1..=LISTED_LEVELS)
             .map(|level| self.style(&format!("toc {level}")))
             .collect::<Result<Vec<_>>>()?;
-        let by_slug: HashMap<String, &Heading> =
-            headings.iter().rev().map(|heading| (slug(&heading.title), heading)).collect();
+        let by_anchor: HashMap<&String, &Heading> =
+            headings.iter().map(|heading| (&heading.anchor, heading)).collect();
         let mut outcome = Ok(());
         for story in self.document.stories.iter_mut().filter(|story| story.is_changed) {
             story.root.visit_mut(&mut |element| {
                 if let Some(name) = element.get(HEADING_LINK).map(String::from) {
                     element.unset(HEADING_LINK);
-                    match by_slug.get(&name.to_lowercase()) {
+                    match by_anchor.get(&name.to_lowercase()) {
                         Some(heading) => element.set("w:anchor", &heading.bookmark),
                         None => {
                             outcome = Err(Error::unknown(
                                 "heading to link to as",
                                 &name,
-                                headings.iter().map(|heading| slug(&heading.title)),
+                                headings.iter().map(|heading| &heading.anchor),
                             ));
                         }
                     }
@@ -111,14 +107,14 @@ impl Draft {
     fn bookmark_headings(&mut self) -> Result<Vec<Heading>> {
         let numbering = self.document.linked("numbering")?;
         let mut counter = Counter::new(numbering.as_ref());
-        let mut headings = Vec::new();
+        let (mut headings, mut anchors) = (Vec::new(), Anchors::default());
         self.document.stories[0].change_paragraphs(None, &mut |paragraph| {
             let number =
                 counter.next(&self.styles.of_paragraph(paragraph)).map(|marker| marker.text);
             let Some(level) = self.styles.heading_level(paragraph) else { return 0 };
             let title = text::of(paragraph).replace('\n', " ");
             if !title.trim().is_empty() {
-                let id = self.ids.next();
+                let id = self.ids.take();
                 let bookmark = format!("_Toc{id:010}");
                 let start =
                     Element::new("w:bookmarkStart").with("w:id", id).with("w:name", &bookmark);
@@ -128,7 +124,13 @@ impl Draft {
                     .position(|node| node.as_element().is_some_and(|child| child.name == "w:pPr"));
                 paragraph.children.insert(properties.map_or(0, |index| index + 1), start.into());
                 paragraph.push(Element::new("w:bookmarkEnd").with("w:id", id));
-                headings.push(Heading { level, number, title, bookmark });
+                headings.push(Heading {
+                    anchor: anchors.add(&title),
+                    level,
+                    number,
+                    title,
+                    bookmark,
+                });
             }
             0
         });
@@ -140,7 +142,7 @@ impl Draft {
 fn entries(headings: &[Heading], styles: &[String], width: f32) -> Vec<Element> {
     let listed: Vec<&Heading> =
         headings.iter().filter(|heading| heading.level <= LISTED_LEVELS).collect();
-    let entry = |(index, Heading { level, number, title, bookmark }): (usize, &&Heading)| {
+    let entry = |(index, Heading { level, number, title, bookmark, .. }): (usize, &&Heading)| {
         let mut paragraph = markup::paragraph(&styles[level - 1]);
         let after_number =
             number.as_ref().map(|_| valued("w:tab", "left").with("w:pos", level * 420));

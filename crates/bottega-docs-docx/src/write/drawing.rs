@@ -62,7 +62,7 @@ impl Writer<'_> {
         description: &str,
         (width, height): (f32, f32),
     ) -> Result<Element> {
-        let id = self.draft.ids.next();
+        let id = self.draft.ids.take();
         let inline =
             Element::new("wp:inline").with("xmlns:wp", namespaces::WORD_DRAWING).with_children([
                 Element::new("wp:extent")

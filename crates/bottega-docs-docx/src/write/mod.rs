@@ -4,18 +4,19 @@ mod blocks;
 mod catalog;
 mod contents;
 mod drawing;
+mod lists;
 mod spans;
 mod table;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use bottega_docs_core::{Result, Theme, markdown};
-use bottega_docs_office::theme;
 use bottega_docs_office::xml::Element;
+use bottega_docs_office::{Ids, theme};
 
 pub(crate) use self::catalog::built_in_styles;
-use crate::document::Document;
+use self::lists::Lists;
+use crate::document::{Document, Kind};
 use crate::styles::Styles;
 
 /// A document that is being added to.
@@ -23,41 +24,29 @@ pub(crate) struct Draft {
     pub(crate) document: Document,
     pub(crate) styles: Styles,
     pub(crate) theme: Theme,
+    /// For bookmarks, changes, comments and drawings.
     pub(crate) ids: Ids,
+    footnote_ids: Ids,
     /// Read only once a list needs it.
-    numbering: Option<Element>,
+    lists: Option<Lists>,
     built_in: Option<Element>,
     /// The ids of the abstract lists that were added, for numbers and for bullets.
-    abstract_lists: [Option<u64>; 2],
-}
-
-/// Hands out ids that no bookmark, change, comment or drawing has.
-pub(crate) struct Ids {
-    used: HashSet<u32>,
-    last: u32,
-}
-
-impl Ids {
-    pub(crate) fn next(&mut self) -> u32 {
-        self.last += 1;
-        while self.used.contains(&self.last) {
-            self.last += 1;
-        }
-        self.last
-    }
+    abstract_lists: [Option<u32>; 2],
 }
 
 impl Draft {
     pub(crate) fn new(document: Document) -> Result<Self> {
         let elements = document.stories.iter().flat_map(|story| story.root.descendants());
-        let used = elements
-            .filter_map(|element| element.parsed("w:id").or_else(|| element.parsed("id")))
-            .collect();
+        let used =
+            elements.filter_map(|element| element.parsed("w:id").or_else(|| element.parsed("id")));
+        let footnotes =
+            document.story(Kind::Footnotes).into_iter().flat_map(|story| story.root.elements());
         Ok(Self {
             styles: Styles::read(&document)?,
             theme: theme::read(&document.package, document.main())?,
-            ids: Ids { used, last: 0 },
-            numbering: None,
+            ids: Ids::new(1, used),
+            footnote_ids: Ids::new(1, footnotes.filter_map(|note| note.parsed("w:id"))),
+            lists: None,
             built_in: None,
             abstract_lists: [None; 2],
             document,
@@ -69,7 +58,9 @@ impl Draft {
         if std::mem::take(&mut self.styles.is_changed) {
             self.document.write_linked("styles", &self.styles.root)?;
         }
-        self.numbering.take().map_or(Ok(()), |root| self.document.write_linked("numbering", &root))
+        self.lists
+            .take()
+            .map_or(Ok(()), |lists| self.document.write_linked("numbering", &lists.into_root()))
     }
 
     pub(crate) fn save(mut self) -> Result<Vec<u8>> {
@@ -104,5 +95,5 @@ pub(crate) struct Writer<'a> {
     /// The room for a table or a picture.
     pub(crate) size: (f32, f32),
     pub(crate) model: Model,
-    pub(crate) footnotes: &'a [(String, Vec<markdown::Block>)],
+    pub(crate) footnotes: &'a markdown::Footnotes,
 }

@@ -5,7 +5,7 @@ use bottega_docs_core::{Error, Result};
 use bottega_docs_office::xml::Element;
 
 use super::blocks::Setting;
-use super::catalog::next_id;
+
 use super::contents::HEADING_LINK;
 use super::{Model, Writer};
 use crate::document::Kind;
@@ -61,9 +61,7 @@ impl Writer<'_> {
 
     /// Adds a footnote, and returns the run that refers to it.
     fn footnote(&mut self, label: &str) -> Result<Element> {
-        let note =
-            self.footnotes.iter().find(|(own, _)| own.to_lowercase() == label.to_lowercase());
-        let Some((_, blocks)) = note.filter(|_| self.story == 0) else {
+        let Some(blocks) = self.footnotes.get(label).filter(|_| self.story == 0) else {
             return Err(Error::input(format!(
                 "the footnote `{label}` is not in the body, and Word allows it nowhere else"
             )));
@@ -79,8 +77,8 @@ impl Writer<'_> {
         let mark =
             [run(Some(&format), [Element::new("w:footnoteRef")]), run(None, run_content(" "))];
         paragraphs[0].children.splice(1..1, mark.map(Into::into));
+        let id = self.draft.footnote_ids.take();
         let notes = self.draft.document.stories[story].content_mut();
-        let id = next_id(notes, "w:footnote", "w:id");
         notes.push(Element::new("w:footnote").with("w:id", id).with_children(paragraphs));
         Ok(run(Some(&format), [Element::new("w:footnoteReference").with("w:id", id)]))
     }

@@ -15,13 +15,14 @@ use bottega_docs_core::chart::Chart;
 
 pub use self::read::read;
 pub use self::update::update;
-pub use self::workbook::embedded_workbook;
-pub use self::write::{series_data, write};
+use self::workbook::embedded_workbook;
+use self::write::series_data;
+pub use self::write::write;
 use crate::Package;
 use crate::xml::{Element, namespaces};
 
 pub const CONTENT_TYPE: &str = "application/vnd.openxmlformats-officedocument.drawingml.chart+xml";
-pub const WORKBOOK_CONTENT_TYPE: &str =
+const WORKBOOK_CONTENT_TYPE: &str =
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 /// Where a chart's data is, as formulas such as `Sales!$A$2:$A$13`.

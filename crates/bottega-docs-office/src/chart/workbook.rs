@@ -1,11 +1,12 @@
 //! The workbook that opens when someone edits a chart's data in a document or a deck.
 
 use bottega_docs_core::Result;
+use bottega_docs_core::a1::column_name;
 use bottega_docs_core::chart::{Chart, ChartKind};
 
 use super::ChartCells;
 use crate::Package;
-use crate::a1::column_name;
+
 use crate::xml::{Element, namespaces};
 
 const WORKBOOK_PART: &str = "xl/workbook.xml";
@@ -13,7 +14,7 @@ const SHEET_PART: &str = "xl/worksheets/sheet1.xml";
 const TYPE_PREFIX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
 
 /// A workbook with the categories in column A and a series in each further column.
-pub fn embedded_workbook(chart: &Chart) -> Result<(Vec<u8>, ChartCells)> {
+pub(super) fn embedded_workbook(chart: &Chart) -> Result<(Vec<u8>, ChartCells)> {
     let names = chart.series.iter().map(|series| text(&series.name.0));
     let mut rows = vec![row(1, text(""), names)];
     for (index, label) in chart.categories.iter().enumerate() {

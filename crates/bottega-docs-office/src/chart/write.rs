@@ -1,6 +1,6 @@
 //! From a chart's description to its part.
 
-use bottega_docs_core::chart::{Chart, ChartKind, Legend, SeriesGroup, Stack};
+use bottega_docs_core::chart::{Chart, ChartKind, Legend, MAX_MARKED_POINTS, SeriesGroup, Stack};
 
 use super::parts::{
     background_fill, line, no_line, number_format, series_fill, shape, text_fill, text_properties,
@@ -8,9 +8,6 @@ use super::parts::{
 };
 use super::{ChartCells, axes};
 use crate::xml::{Element, namespaces};
-
-/// Beyond this many points, markers on a line run together.
-const MAX_MARKED_POINTS: usize = 24;
 
 /// The `c:chartSpace` for a valid chart whose data is in `cells`.
 pub fn write(chart: &Chart, cells: &ChartCells, font_size: f32) -> Element {
@@ -38,7 +35,7 @@ pub fn write(chart: &Chart, cells: &ChartCells, font_size: f32) -> Element {
 
 /// The name, categories and values of a series: `c:tx`, then `c:cat` and `c:val`, or in a scatter
 /// chart `c:xVal` and `c:yVal`. Swapping them into an existing `c:ser` keeps its formatting.
-pub fn series_data(chart: &Chart, cells: &ChartCells, index: usize) -> [Element; 3] {
+pub(super) fn series_data(chart: &Chart, cells: &ChartCells, index: usize) -> [Element; 3] {
     let (series, (name_cell, value_cells)) = (&chart.series[index], &cells.series[index]);
     let is_scatter = chart.kind == ChartKind::Scatter;
     let format = series.format.as_deref().or(chart.format.as_deref()).unwrap_or("General");

@@ -11,7 +11,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::Part;
 
 /// The most that one part may unpack to.
-pub const MAX_PART_BYTES: u64 = 1 << 30;
+const MAX_PART_BYTES: u64 = 1 << 30;
 const MAX_UNPACKED_BYTES: u128 = 2 << 30;
 const MAX_PARTS: usize = 50_000;
 /// Compresses XML nearly as well as the usual 6, in half the time.
@@ -101,9 +101,9 @@ pub(super) fn write(original: Option<&Archive>, parts: &[&Part]) -> ZipResult<Ve
         .compression_method(CompressionMethod::Deflated)
         .compression_level(Some(COMPRESSION_LEVEL));
     for part in parts {
-        if let Some(contents) = &part.changed {
+        if let Some(contents) = part.new_contents() {
             writer.start_file(&part.name, options)?;
-            writer.write_all(&contents.bytes())?;
+            writer.write_all(&contents)?;
         } else if let (Some(index), Some(original)) = (part.index, &mut original) {
             writer.raw_copy_file(original.by_index_raw(index)?)?;
         }

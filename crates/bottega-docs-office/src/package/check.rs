@@ -19,13 +19,13 @@ impl Package {
                 "two parts have the same name",
             ));
         }
-        let types = self.read_xml(CONTENT_TYPES_PART)?;
-        check_content_types(&types, &mut findings);
+        let types = self.list(CONTENT_TYPES_PART)?;
+        check_content_types(types.root(), &mut findings);
         for name in self.reachable()? {
             let links = self.relationships(&name)?;
             self.check_relationships(&name, &links, &mut findings);
             if !name.is_empty() {
-                self.check_part(&name, content_types::lookup(&types, &name), &links, &mut findings);
+                self.check_part(&name, content_types::lookup(types, &name), &links, &mut findings);
             }
         }
         Ok(findings)

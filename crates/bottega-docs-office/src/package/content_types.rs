@@ -1,7 +1,10 @@
 //! `[Content_Types].xml`, which gives each part a type, by its name or by its extension.
 
+use std::collections::HashSet;
+
 use bottega_docs_core::Result;
 
+use super::list::{List, Subject};
 use super::{Package, key};
 use crate::xml::{Element, namespaces};
 
@@ -18,60 +21,40 @@ pub(super) fn initial() -> Element {
         .with_children([default("rels", RELATIONSHIPS_TYPE), default("xml", "application/xml")])
 }
 
-pub(super) fn lookup<'a>(types: &'a Element, name: &str) -> Option<&'a str> {
-    override_for(types, &key(name)).or_else(|| default_for(types, name))?.get("ContentType")
+pub(super) fn lookup<'a>(types: &'a List, name: &str) -> Option<&'a str> {
+    let by_extension = || {
+        let extension = name.rsplit_once('.')?.1.to_ascii_lowercase();
+        types.about(&Subject::Extension(extension)).next()
+    };
+    override_for(types, name).or_else(by_extension)?.get("ContentType")
 }
 
-fn override_for<'a>(types: &'a Element, part_key: &str) -> Option<&'a Element> {
-    types.elements().find(|entry| overrides(entry, part_key))
-}
-
-fn default_for<'a>(types: &'a Element, name: &str) -> Option<&'a Element> {
-    let extension = name.rsplit_once('.')?.1;
-    types
-        .elements()
-        .find(|entry| entry.get("Extension").is_some_and(|own| own.eq_ignore_ascii_case(extension)))
-}
-
-fn overrides(entry: &Element, part_key: &str) -> bool {
-    entry.get("PartName").is_some_and(|name| {
-        if name.contains('%') || name.contains('\\') {
-            key(name) == part_key
-        } else {
-            name.trim_start_matches('/').eq_ignore_ascii_case(part_key)
-        }
-    })
+fn override_for<'a>(types: &'a List, name: &str) -> Option<&'a Element> {
+    types.about(&Subject::Part(key(name))).next()
 }
 
 impl Package {
-    pub fn content_type(&self, name: &str) -> Result<Option<String>> {
-        Ok(lookup(&*self.list(CONTENT_TYPES_PART)?, name).map(String::from))
+    pub(super) fn content_type(&self, name: &str) -> Result<Option<String>> {
+        Ok(lookup(self.list(CONTENT_TYPES_PART)?, name).map(String::from))
     }
 
     pub fn set_content_type(&mut self, name: &str, content_type: &str) -> Result<()> {
         let types = self.list(CONTENT_TYPES_PART)?;
-        let own = override_for(&types, &key(name));
-        if own.or_else(|| default_for(&types, name)).and_then(|entry| entry.get("ContentType"))
-            == Some(content_type)
-        {
+        if lookup(types, name) == Some(content_type) {
             return Ok(());
         }
-        if own.is_some() {
-            self.remove_content_type(name)?;
+        if override_for(types, name).is_some() {
+            self.remove_content_types(&HashSet::from([key(name)]))?;
         }
         let entry = Element::new("Override").with("PartName", format!("/{name}"));
-        self.edit_list(CONTENT_TYPES_PART, |types| {
-            types.push(entry.with("ContentType", content_type));
-        })
+        self.list_mut(CONTENT_TYPES_PART)?.push(entry.with("ContentType", content_type));
+        Ok(())
     }
 
-    pub(super) fn remove_content_type(&mut self, name: &str) -> Result<()> {
-        let part_key = key(name);
-        if override_for(&*self.list(CONTENT_TYPES_PART)?, &part_key).is_none() {
-            return Ok(());
-        }
-        self.edit_list(CONTENT_TYPES_PART, |types| {
-            types.retain(|entry| !overrides(entry, &part_key));
-        })
+    pub(super) fn remove_content_types(&mut self, part_keys: &HashSet<String>) -> Result<()> {
+        self.list_mut(CONTENT_TYPES_PART)?.retain(|entry| {
+            entry.get("PartName").is_none_or(|name| !part_keys.contains(&key(name)))
+        });
+        Ok(())
     }
 }

@@ -56,7 +56,8 @@ pub fn for_extension(file: Vec<u8>, extension: &str) -> Result<Vec<u8>> {
 }
 
 impl Package {
-    fn extension(&self) -> Option<&'static str> {
+    /// The extension under which Office opens it.
+    pub fn extension(&self) -> Option<&'static str> {
         let own = self.content_type(&self.main_part().ok()?).ok()?;
         FLAVORS.iter().map(|flavor| flavor.0).find(|extension| content_type(extension) == own)
     }

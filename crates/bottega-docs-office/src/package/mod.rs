@@ -7,18 +7,21 @@ mod archive;
 mod check;
 mod content_types;
 mod flavor;
+mod list;
 mod relationships;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use bottega_docs_core::{Error, Image, Result, Source};
 
 use self::archive::Archive;
-pub use self::archive::MAX_PART_BYTES;
+
 use self::content_types::CONTENT_TYPES_PART;
 pub use self::flavor::for_extension;
-pub use self::relationships::{Links, Relationship, relationship_type};
+use self::list::List;
+pub use self::relationships::{Links, Relationship};
 use crate::xml::{self, Element, namespaces};
 
 /// An Office file. Changes are held in memory until [`Package::to_bytes`].
@@ -27,6 +30,8 @@ pub struct Package {
     archive: Option<Archive>,
     /// By [`key`].
     parts: BTreeMap<String, Part>,
+    /// The parts of the pictures that were added, by their bytes.
+    images: HashMap<Arc<Vec<u8>>, String>,
     is_strict: bool,
 }
 
@@ -36,23 +41,26 @@ struct Part {
     /// Its place in the archive that was opened.
     index: Option<usize>,
     /// Its new contents.
-    changed: Option<Contents>,
+    changed: Option<Vec<u8>>,
+    /// If it is a list, and has been read as one.
+    list: OnceLock<List>,
 }
 
-#[derive(Clone)]
-enum Contents {
-    Bytes(Vec<u8>),
-    /// A list that grows an entry at a time, and would otherwise be parsed again for each.
-    Tree(Element),
-}
+impl Part {
+    fn new(name: String, index: Option<usize>) -> Self {
+        Self { name, index, changed: None, list: OnceLock::new() }
+    }
 
-impl Contents {
-    fn bytes(&self) -> Cow<'_, [u8]> {
-        match self {
-            Self::Bytes(bytes) => Cow::Borrowed(bytes),
-            Self::Tree(root) => Cow::Owned(root.to_document().into_bytes()),
+    fn new_contents(&self) -> Option<Cow<'_, [u8]>> {
+        match self.list.get().filter(|list| list.is_edited()) {
+            Some(list) => Some(list.root().to_document().into_bytes().into()),
+            None => self.changed.as_deref().map(Cow::Borrowed),
         }
     }
+}
+
+fn missing(name: &str) -> Error {
+    Error::input(format!("the file is damaged: its part `{name}` is missing"))
 }
 
 /// Writers disagree on case, slashes and percent-encoding between a link and the name it means.
@@ -67,7 +75,12 @@ fn key(name: &str) -> String {
 impl Default for Package {
     /// A package with no parts.
     fn default() -> Self {
-        let mut package = Self { archive: None, parts: BTreeMap::new(), is_strict: false };
+        let mut package = Self {
+            archive: None,
+            parts: BTreeMap::new(),
+            images: HashMap::new(),
+            is_strict: false,
+        };
         package.write_xml(CONTENT_TYPES_PART, &content_types::initial());
         package
     }
@@ -77,16 +90,15 @@ impl Package {
     pub fn open(source: &Source) -> Result<Self> {
         let (archive, names) = Archive::open(source)
             .map_err(|error| error.at(format!("`{}`", source.path.display())))?;
-        let part = |(index, name): (usize, String)| {
-            (key(&name), Part { name, index: Some(index), changed: None })
-        };
+        let part = |(index, name): (usize, String)| (key(&name), Part::new(name, Some(index)));
         let parts = names
             .into_iter()
             .enumerate()
             .filter(|(_, name)| !name.ends_with('/'))
             .map(part)
             .collect();
-        let mut package = Self { archive: Some(archive), parts, is_strict: false };
+        let mut package =
+            Self { archive: Some(archive), parts, images: HashMap::new(), is_strict: false };
         package.is_strict = package
             .relationships("")?
             .iter()
@@ -128,12 +140,13 @@ impl Package {
     }
 
     pub fn read(&self, name: &str) -> Result<Cow<'_, [u8]>> {
-        match (self.parts.get(&key(name)), &self.archive) {
-            (Some(Part { changed: Some(contents), .. }), _) => Ok(contents.bytes()),
-            (Some(Part { index: Some(index), .. }), Some(archive)) => {
-                archive.read(*index).map(Cow::Owned).map_err(|error| error.at(name))
+        let part = self.parts.get(&key(name)).ok_or_else(|| missing(name))?;
+        match (part.new_contents(), part.index.zip(self.archive.as_ref())) {
+            (Some(contents), _) => Ok(contents),
+            (None, Some((index, archive))) => {
+                archive.read(index).map(Cow::Owned).map_err(|error| error.at(name))
             }
-            _ => Err(Error::input(format!("the file is damaged: its part `{name}` is missing"))),
+            (None, None) => Err(missing(name)),
         }
     }
 
@@ -142,31 +155,28 @@ impl Package {
         xml::decode(&bytes).and_then(|text| xml::parse(&text)).map_err(|error| error.at(name))
     }
 
-    /// The tree of the content types or of a list of relationships.
-    fn list(&self, name: &str) -> Result<Cow<'_, Element>> {
-        match self.parts.get(&key(name)) {
-            Some(Part { changed: Some(Contents::Tree(root)), .. }) => Ok(Cow::Borrowed(root)),
-            _ => self.read_xml(name).map(Cow::Owned),
+    /// The content types or a list of relationships, which is parsed only once.
+    fn list(&self, name: &str) -> Result<&List> {
+        let part = self.parts.get(&key(name)).ok_or_else(|| missing(name))?;
+        if let Some(list) = part.list.get() {
+            return Ok(list);
         }
+        let root = self.read_xml(name)?;
+        Ok(part.list.get_or_init(|| List::new(name, root)))
     }
 
-    /// Changes such a list, which counts as touched from then on.
-    fn edit_list(&mut self, name: &str, edit: impl FnOnce(&mut Element)) -> Result<()> {
-        let parsed = if let Cow::Owned(root) = self.list(name)? { Some(root) } else { None };
-        if let Some(Part { changed, .. }) = self.parts.get_mut(&key(name)) {
-            *changed = parsed.map(Contents::Tree).or(changed.take());
-            if let Some(Contents::Tree(root)) = changed {
-                edit(root);
-            }
-        }
-        Ok(())
+    fn list_mut(&mut self, name: &str) -> Result<&mut List> {
+        self.list(name)?;
+        self.parts
+            .get_mut(&key(name))
+            .and_then(|part| part.list.get_mut())
+            .ok_or_else(|| missing(name))
     }
 
     /// Replaces a part's contents. A new part needs a content type too: see [`Package::add`].
     pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
-        let new = || Part { name: name.to_owned(), index: None, changed: None };
-        self.parts.entry(key(name)).or_insert_with(new).changed =
-            Some(Contents::Bytes(bytes.into()));
+        let part = self.parts.entry(key(name)).or_insert_with(|| Part::new(name.to_owned(), None));
+        (part.changed, part.list) = (Some(bytes.into()), OnceLock::new());
     }
 
     pub fn write_xml(&mut self, name: &str, root: &Element) {
@@ -202,26 +212,33 @@ impl Package {
     /// Adds a picture under `folder`, such as `word/media`, unless it was added before. Returns
     /// the id of a relationship to it from `source`.
     pub fn add_image(&mut self, source: &str, folder: &str, image: &Image) -> Result<String> {
-        let same = self.parts.values().find(
-            |part| matches!(&part.changed, Some(Contents::Bytes(bytes)) if *bytes == *image.bytes),
-        );
+        // Its part may have been removed since, and the name given to another picture.
+        let is_kept = |name: &&String| self.read(name).is_ok_and(|bytes| *bytes == **image.bytes);
+        if let Some(name) = self.images.get(&image.bytes).filter(is_kept).cloned() {
+            return self.relate(source, "image", &name);
+        }
         let extension = image.kind.extension();
-        let name = same.map_or_else(
-            || self.unused_name(&format!("{folder}/image{{}}.{extension}")),
-            |part| part.name.clone(),
-        );
+        let name = self.unused_name(&format!("{folder}/image{{}}.{extension}"));
         self.add(&name, &format!("image/{extension}"), image.bytes.as_slice())?;
+        self.images.insert(image.bytes.clone(), name.clone());
         self.relate(source, "image", &name)
     }
 
     /// Removes a part with its content type and its own relationships, but not those that lead to
     /// it. To drop one of those and all that only it kept alive, use [`Package::unrelate`].
     pub fn remove(&mut self, name: &str) -> Result<()> {
-        self.parts.remove(&key(name));
-        let links = relationships::part_for(name);
-        self.parts.remove(&key(&links));
-        self.remove_content_type(&links)?;
-        self.remove_content_type(name)
+        self.remove_all([name])
+    }
+
+    fn remove_all<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let keys: HashSet<String> = names
+            .into_iter()
+            .flat_map(|name| [key(name), key(&relationships::part_for(name))])
+            .collect();
+        for key in &keys {
+            self.parts.remove(key);
+        }
+        self.remove_content_types(&keys)
     }
 
     /// The file. Parts keep their order, and untouched ones their compressed bytes.

@@ -1,10 +1,11 @@
 //! The links from a part to other parts and to the outside.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bottega_docs_core::Result;
 
 use super::content_types::RELATIONSHIPS_TYPE;
+use super::list::Subject;
 use super::{Package, key};
 use crate::xml::{Element, namespaces};
 
@@ -18,6 +19,15 @@ pub struct Relationship {
 }
 
 impl Relationship {
+    pub(super) fn read(source: &str, entry: &Element) -> Self {
+        let text = |attribute| entry.get(attribute).unwrap_or_default();
+        // A target such as `#Summary!A1` is a place in the document, not a part.
+        let is_external = text("TargetMode") == "External" || text("Target").starts_with('#');
+        let target =
+            if is_external { text("Target").to_owned() } else { resolve(source, text("Target")) };
+        Self { id: text("Id").into(), type_uri: text("Type").into(), target, is_external }
+    }
+
     /// The end of the type, such as `image`, which Strict and Transitional files have in common.
     pub fn kind(&self) -> &str {
         self.type_uri.rsplit('/').next().unwrap_or_default()
@@ -40,7 +50,7 @@ impl Links {
 }
 
 /// The full type for a kind such as `image`. A full type stays as it is.
-pub fn relationship_type(kind: &str) -> String {
+fn relationship_type(kind: &str) -> String {
     if kind.contains("://") {
         kind.to_owned()
     } else {
@@ -54,6 +64,12 @@ pub(super) fn part_for(source: &str) -> String {
         Some((folder, file)) => format!("{folder}/_rels/{file}.rels"),
         None => format!("_rels/{source}.rels"),
     }
+}
+
+/// The reverse of [`part_for`].
+pub(super) fn source_of(part: &str) -> String {
+    let (folder, file) = part.rsplit_once("_rels/").unwrap_or_default();
+    format!("{folder}{}", file.strip_suffix(".rels").unwrap_or(file))
 }
 
 fn folders(name: &str) -> Vec<&str> {
@@ -85,23 +101,8 @@ impl Package {
         if !self.contains(&part) {
             return Ok(Vec::new());
         }
-        let relationship = |entry: &Element| {
-            let text = |attribute| entry.get(attribute).unwrap_or_default();
-            // A target such as `#Summary!A1` is a place in the document, not a part.
-            let is_external = text("TargetMode") == "External" || text("Target").starts_with('#');
-            let target = if is_external {
-                text("Target").to_owned()
-            } else {
-                resolve(source, text("Target"))
-            };
-            Relationship {
-                id: text("Id").into(),
-                type_uri: text("Type").into(),
-                target,
-                is_external,
-            }
-        };
-        Ok(self.list(&part)?.all("Relationship").map(relationship).collect())
+        let entries = self.list(&part)?.root().all("Relationship");
+        Ok(entries.map(|entry| Relationship::read(source, entry)).collect())
     }
 
     pub fn links(&self, source: &str) -> Result<Links> {
@@ -112,10 +113,21 @@ impl Package {
 
     /// The first existing part that `source` links to with a kind, such as `styles`.
     pub fn related(&self, source: &str, kind: &str) -> Result<Option<String>> {
-        let mut links = self.relationships(source)?.into_iter();
-        Ok(links
-            .find(|link| link.kind() == kind && !link.is_external && self.contains(&link.target))
-            .map(|link| link.target))
+        Ok(self.all_related(source, kind)?.into_iter().next())
+    }
+
+    /// All such parts, in the order of the links.
+    pub fn all_related(&self, source: &str, kind: &str) -> Result<Vec<String>> {
+        let part = part_for(source);
+        if !self.contains(&part) {
+            return Ok(Vec::new());
+        }
+        let entries = self.list(&part)?.about(&Subject::Kind(kind.to_owned()));
+        Ok(entries
+            .map(|entry| Relationship::read(source, entry))
+            .filter(|link| !link.is_external && self.contains(&link.target))
+            .map(|link| link.target)
+            .collect())
     }
 
     /// Links `source` to a part, unless it is linked so already, and returns the link's id.
@@ -146,27 +158,19 @@ impl Package {
                 Element::new("Relationships").with("xmlns", namespaces::PACKAGE_RELATIONSHIPS);
             self.add_xml(&part, RELATIONSHIPS_TYPE, &root)?;
         }
-        let list = self.list(&part)?;
-        let is_same = |entry: &&Element| {
-            let leads_there = |known| {
-                if is_external { known == target } else { resolve(source, known) == target }
-            };
-            entry.get("Type") == Some(&type_uri) && entry.get("Target").is_some_and(leads_there)
-        };
-        if let Some(id) = list.elements().find(is_same).and_then(|entry| entry.get("Id")) {
+        let list = self.list_mut(&part)?;
+        let subject = Subject::Link { type_uri: type_uri.clone(), target: target.to_owned() };
+        if let Some(id) = list.about(&subject).find_map(|entry| entry.get("Id")) {
             return Ok(id.to_owned());
         }
-        let numbers = list
-            .elements()
-            .filter_map(|entry| entry.get("Id")?.strip_prefix("rId")?.parse::<u32>().ok());
-        let id = format!("rId{}", numbers.max().map_or(0, u64::from) + 1);
+        let id = list.unused_id();
         let entry = Element::new("Relationship").with("Id", &id).with("Type", type_uri);
         let entry = if is_external {
             entry.with("Target", target).with("TargetMode", "External")
         } else {
             entry.with("Target", relative(source, target))
         };
-        self.edit_list(&part, |root| root.push(entry))?;
+        list.push(entry);
         Ok(id)
     }
 
@@ -207,13 +211,16 @@ impl Package {
             return Ok(());
         }
         let before = self.reachable()?;
-        for (source, id) in links {
-            self.edit_list(&part_for(source), |root| {
-                root.retain(|entry| entry.get("Id") != Some(id));
-            })?;
+        let mut by_source = BTreeMap::<&str, HashSet<&str>>::new();
+        for (source, id) in links.iter().filter(|(source, _)| self.contains(&part_for(source))) {
+            by_source.entry(source).or_default().insert(id);
+        }
+        for (source, ids) in by_source {
+            self.list_mut(&part_for(source))?
+                .retain(|entry| entry.get("Id").is_none_or(|id| !ids.contains(id)));
         }
         let after = self.reachable()?;
-        before.difference(&after).try_for_each(|part| self.remove(part))
+        self.remove_all(before.difference(&after).map(String::as_str))
     }
 
     /// The names of the parts that links lead to from the root, which is among them.

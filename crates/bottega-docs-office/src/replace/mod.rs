@@ -9,7 +9,7 @@ mod words;
 
 use std::ops::Range;
 
-use bottega_docs_core::Error;
+use bottega_docs_core::{Error, Result, counted};
 
 pub use self::graphics::{in_attribute, in_drawing, in_graphics};
 pub use self::placeholders::Placeholders;
@@ -53,6 +53,14 @@ impl<'a> Occurrences<'a> {
             });
         }
         changes
+    }
+
+    /// A note on how many were replaced, which must not be none.
+    pub fn finish(self, count: usize) -> Result<String> {
+        if count == 0 {
+            return Err(self.not_found());
+        }
+        Ok(format!("Replaced {} of `{}`", counted(count, "occurrence"), self.old))
     }
 
     /// The error for a search that found nothing.

@@ -212,14 +212,24 @@ impl Element {
     /// Adds a child where the schema wants it, given the `order` of this element's children.
     /// Office offers to repair a file whose elements are out of order.
     pub fn insert_ordered(&mut self, child: Self, order: &[&str]) -> &mut Self {
+        let index = self.place_for(&child.name, order);
+        self.children.insert(index, child.into());
+        self.element_at(index)
+    }
+
+    /// Does the same for several children of one `name`.
+    pub fn extend_ordered(&mut self, name: &str, children: Vec<Self>, order: &[&str]) {
+        let index = self.place_for(name, order);
+        self.children.splice(index..index, children.into_iter().map(Node::from));
+    }
+
+    fn place_for(&self, name: &str, order: &[&str]) -> usize {
         let rank = |name: &str| order.iter().position(|known| *known == name);
-        let own = rank(&child.name).unwrap_or(order.len());
+        let own = rank(name).unwrap_or(order.len());
         let is_later = |node: &Node| {
             node.as_element().and_then(|sibling| rank(&sibling.name)).is_some_and(|rank| rank > own)
         };
-        let index = self.children.iter().position(is_later).unwrap_or(self.children.len());
-        self.children.insert(index, child.into());
-        self.element_at(index)
+        self.children.iter().position(is_later).unwrap_or(self.children.len())
     }
 
     /// Puts a child in place of any of its name.
@@ -241,7 +251,7 @@ impl Element {
     }
 
     /// The first child that comes after one that `order` puts later, and that other child.
-    pub fn misordered(&self, order: &[&str]) -> Option<(&str, &str)> {
+    pub(crate) fn misordered(&self, order: &[&str]) -> Option<(&str, &str)> {
         let ranks = self.elements().filter_map(|child| {
             Some((order.iter().position(|known| *known == child.name)?, child.name.as_str()))
         });

@@ -10,5 +10,5 @@ mod parse;
 mod write;
 
 pub use element::{Element, Node};
-pub use parse::{decode, parse};
+pub use parse::{damaged, decode, parse};
 pub use write::{escape, push_escaped};

@@ -1,12 +1,13 @@
 //! The namespaces whose prefixes code may rely on.
 
-pub const CONTENT_TYPES: &str = "http://schemas.openxmlformats.org/package/2006/content-types";
-pub const PACKAGE_RELATIONSHIPS: &str =
+pub(crate) const CONTENT_TYPES: &str =
+    "http://schemas.openxmlformats.org/package/2006/content-types";
+pub(crate) const PACKAGE_RELATIONSHIPS: &str =
     "http://schemas.openxmlformats.org/package/2006/relationships";
 pub const RELATIONSHIPS: &str =
     "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 pub const DRAWING: &str = "http://schemas.openxmlformats.org/drawingml/2006/main";
-pub const CHART: &str = "http://schemas.openxmlformats.org/drawingml/2006/chart";
+pub(crate) const CHART: &str = "http://schemas.openxmlformats.org/drawingml/2006/chart";
 pub const PICTURE: &str = "http://schemas.openxmlformats.org/drawingml/2006/picture";
 pub const SPREADSHEET: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 pub const SPREADSHEET_DRAWING: &str =
@@ -44,7 +45,7 @@ pub(super) fn usual_prefix(uri: &str) -> Option<&'static str> {
 }
 
 /// The name that a Strict file has for a Transitional namespace or relationship type.
-pub fn to_strict(uri: &str) -> String {
+pub(crate) fn to_strict(uri: &str) -> String {
     match uri.strip_prefix(TRANSITIONAL_ROOT) {
         Some(path) if !path.starts_with("package/") && uri != COMPATIBILITY => {
             format!("{STRICT_ROOT}{}", path.replacen("/2006", "", 1))

@@ -19,11 +19,11 @@ const MAX_ELEMENTS: usize = 10_000_000;
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
-        _ => Err(malformed("it is neither UTF-8 nor UTF-16")),
+        _ => Err(damaged("it is neither UTF-8 nor UTF-16")),
     }
 }
 
-fn malformed(cause: impl Display) -> Error {
+pub fn damaged(cause: impl Display) -> Error {
     Error::input(format!("the XML is damaged: {cause}"))
 }
 
@@ -36,7 +36,7 @@ pub fn parse(text: &str) -> Result<Element> {
     let mut open: Vec<(Element, usize)> = Vec::new();
     let mut elements = 0;
     loop {
-        let node = match reader.read_event().map_err(malformed)? {
+        let node = match reader.read_event().map_err(damaged)? {
             Event::Start(start) => {
                 elements += 1;
                 if open.len() >= MAX_DEPTH || elements > MAX_ELEMENTS {
@@ -49,7 +49,7 @@ pub fn parse(text: &str) -> Result<Element> {
                 continue;
             }
             Event::End(_) => {
-                let (element, outer) = open.pop().ok_or_else(|| malformed("a tag closes twice"))?;
+                let (element, outer) = open.pop().ok_or_else(|| damaged("a tag closes twice"))?;
                 if open.is_empty() {
                     return Ok(element);
                 }
@@ -60,15 +60,15 @@ pub fn parse(text: &str) -> Result<Element> {
             Event::CData(text) => Node::Text(text.xml10_content().into_owned()),
             Event::GeneralRef(name) => Node::Text(
                 quick_xml::escape::unescape(&format!("&{};", &*name))
-                    .map_err(malformed)?
+                    .map_err(damaged)?
                     .into_owned(),
             ),
             Event::Comment(text) => Node::Raw(format!("<!--{}-->", &*text)),
             Event::PI(text) => Node::Raw(format!("<?{}?>", &*text)),
             Event::DocType(_) => {
-                return Err(malformed("it has a document type, which Office forbids"));
+                return Err(damaged("it has a document type, which Office forbids"));
             }
-            Event::Eof => return Err(malformed("it ends early")),
+            Event::Eof => return Err(damaged("it ends early")),
             Event::Decl(_) | Event::Empty(_) => continue,
         };
         if let Some((parent, _)) = open.last_mut() {
@@ -83,8 +83,8 @@ pub fn parse(text: &str) -> Result<Element> {
 fn element(start: &BytesStart) -> Result<Element> {
     let mut element = Element::new(start.name().0);
     for attribute in start.attributes() {
-        let attribute = attribute.map_err(malformed)?;
-        let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?;
+        let attribute = attribute.map_err(damaged)?;
+        let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(damaged)?;
         element.attributes.push((attribute.key.0.to_owned(), value.into_owned()));
     }
     Ok(element)

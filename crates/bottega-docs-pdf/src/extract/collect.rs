@@ -2,9 +2,7 @@
 
 use hayro::hayro_interpret::font::{self, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
-use hayro::hayro_interpret::{
-    BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask,
-};
+use hayro::hayro_interpret::{Device, DrawMode, DrawProps, Image, ImageDrawProps};
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, BezPath, Line, PathSeg, Point, Rect, Vec2};
@@ -12,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Nature;
 use super::lines::is_right_to_left;
+use crate::device::ignore_clips_and_groups;
 use crate::open::text_of;
 
 /// Glyphs are drawn in thousandths of their size.
@@ -233,21 +232,5 @@ impl<'a> Device<'a> for Collector {
         self.glyphs.push(Glyph { text, left, right, ..covered[0] });
     }
 
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-
-    fn push_clip_rect(&mut self, _: &Rect) {}
-
-    fn push_transparency_group(
-        &mut self,
-        _: f32,
-        _: Option<SoftMask<'a>>,
-        _: BlendMode,
-        _: bool,
-        _: bool,
-    ) {
-    }
-
-    fn pop_clip(&mut self) {}
-
-    fn pop_transparency_group(&mut self) {}
+    ignore_clips_and_groups!('a);
 }

@@ -1,6 +1,7 @@
 //! What stands around a report's body: its title, its cover, its headers and its footers.
 
-use bottega_docs_core::{Color, Error, Result};
+use bottega_docs_core::settings::{BYLINE_SEPARATOR, running_parts};
+use bottega_docs_core::{Color, Result};
 use bottega_docs_render::{Block, Frame, Inline, Paragraph, Rect, stack};
 
 use super::Composer;
@@ -23,22 +24,13 @@ impl Composer<'_> {
     }
 
     fn byline(&self, separator: &str, size: f32) -> Option<Block> {
-        let parts: Vec<&str> = [&self.settings.author, &self.settings.date]
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .collect();
-        (!parts.is_empty()).then(|| {
-            Block::Paragraph(Paragraph::of(
-                parts.join(separator),
-                self.voice(size, self.theme.muted()).style(),
-            ))
-        })
+        let style = self.voice(size, self.theme.muted()).style();
+        Some(Block::Paragraph(Paragraph::of(self.settings.byline(separator)?, style)))
     }
 
     pub(super) fn title_block(&self) -> Vec<Block> {
         let mut blocks = self.titles(1.0, [self.theme.primary, self.theme.muted()]);
-        blocks.extend(self.byline("  ·  ", 10.0));
+        blocks.extend(self.byline(BYLINE_SEPARATOR, 10.0));
         let mut bar = Frame::new(self.width(), 2.0);
         bar.fill_rect(bar.bounds(), self.theme.accents[0]);
         let bar = Paragraph {
@@ -73,21 +65,19 @@ impl Composer<'_> {
     pub(super) fn add_margins(&self, pages: &mut [Frame]) -> Result<()> {
         let (settings, body, count) = (self.settings, self.setup.column(0), pages.len());
         let usual = [settings.title.as_deref().unwrap_or_default(), "{page} / {pages}"];
-        let parts =
-            |text: &'_ str| text.split('|').map(|part| part.trim().to_owned()).collect::<Vec<_>>();
-        let footer =
-            settings.footer.as_deref().map_or_else(|| usual.map(String::from).to_vec(), parts);
-        let header = settings.header.as_deref().map(parts).unwrap_or_default();
+        let footer = settings
+            .footer
+            .as_deref()
+            .map_or(Ok(usual.to_vec()), |text| running_parts("footer", text))?;
+        let header = settings
+            .header
+            .as_deref()
+            .map_or(Ok(Vec::new()), |text| running_parts("header", text))?;
         let style = self.voice(8.5, self.theme.muted()).style();
         for (parts, middle) in [
             (header, body.y / 2.0 + 2.0),
             (footer, f32::midpoint(body.bottom(), self.setup.height) - 2.0),
         ] {
-            if parts.len() > 3 {
-                return Err(Error::input(
-                    "a header or a footer has at most a left, a centre and a right part",
-                ));
-            }
             for (index, page) in pages.iter_mut().enumerate().skip(usize::from(settings.cover)) {
                 for (place, part) in parts.iter().enumerate() {
                     let label = style.label(

@@ -53,7 +53,7 @@ impl Composer<'_> {
                 font,
                 underline: marks.underline,
                 strike: marks.strike,
-                link: marks.link.clone(),
+                link: marks.link.as_deref().map(|link| self.link(link)),
                 ..voice.style()
             };
             if marks.code {
@@ -67,12 +67,11 @@ impl Composer<'_> {
             }
             let mut text = text.clone();
             if marks.footnote {
-                let index = self
-                    .footnotes
-                    .iter()
-                    .position(|label| *label == text)
-                    .unwrap_or(self.footnotes.len());
-                self.footnotes.extend((index == self.footnotes.len()).then_some(text));
+                let index =
+                    *self.footnote_indices.entry(text.to_lowercase()).or_insert_with(|| {
+                        self.footnotes.push(text);
+                        self.footnotes.len() - 1
+                    });
                 inlines.push(Inline::Mark(Item::Note(index)));
                 text = (index + 1).to_string();
             }
@@ -86,6 +85,13 @@ impl Composer<'_> {
             ));
         }
         inlines
+    }
+
+    /// A link's target. As in a document, the name of a heading may have any case.
+    fn link(&mut self, written: &str) -> String {
+        let Some(name) = written.strip_prefix('#') else { return written.to_owned() };
+        self.linked_anchors.insert(name.to_lowercase());
+        written.to_lowercase()
     }
 
     pub(super) fn paragraph(&mut self, spans: &[Span], place: Place) -> Paragraph {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use bottega_docs_core::chart::Chart;
 use bottega_docs_core::input::{Text, apply_edits, parse_edits};
-use bottega_docs_core::{Length, Output, Result, Source, counted};
+use bottega_docs_core::{Length, Output, Result, Source};
 use bottega_docs_office::replace::{Occurrences, Placeholders, Search, in_drawing, in_graphics};
 use bottega_docs_office::xml::Element;
 use schemars::JsonSchema;
@@ -106,12 +106,8 @@ impl Builder<'_> {
         match edit {
             Edit::Replace { old, new, at } => {
                 let mut occurrences = Occurrences::new(&old, &new.0);
-                match self.change_text(at.as_deref(), &mut |text| occurrences.find(text))? {
-                    0 => return Err(occurrences.not_found()),
-                    count => self
-                        .notes
-                        .push(format!("Replaced {} of `{old}`", counted(count, "occurrence"))),
-                }
+                let count = self.change_text(at.as_deref(), &mut |text| occurrences.find(text))?;
+                self.notes.push(occurrences.finish(count)?);
                 Ok(())
             }
             Edit::Fill { values, at } => {
@@ -177,12 +173,7 @@ fn in_notes(deck: &mut Deck, index: usize, search: &mut Search) -> Result<usize>
 fn in_masters(deck: &mut Deck, search: &mut Search) -> Result<usize> {
     let mut parts = listed(&deck.package, &deck.main, &deck.presentation, "p:sldMasterIdLst")?;
     for master in parts.clone() {
-        let links = deck.package.relationships(&master)?.into_iter();
-        parts.extend(
-            links
-                .filter(|link| link.kind() == "slideLayout" && deck.package.contains(&link.target))
-                .map(|link| link.target),
-        );
+        parts.extend(deck.package.all_related(&master, "slideLayout")?);
     }
     let mut count = 0;
     for part in parts {

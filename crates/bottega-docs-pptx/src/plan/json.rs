@@ -2,29 +2,26 @@
 
 use bottega_docs_core::chart::Chart;
 use bottega_docs_core::input::Text;
-use bottega_docs_core::markdown::{self, Table, parse_inline};
-use bottega_docs_core::{Error, Result, ThemeName, counted};
+use bottega_docs_core::markdown::{Table, parse_inline};
+use bottega_docs_core::{Error, Result, counted, with_title_settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Aspect, Content, Plan, push_blocks};
+use super::{Aspect, Content, Plan, parse_blocks, push_blocks};
 
-/// A deck. Markdown has the same settings, apart from `slides`, in its front matter.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct DeckInput {
-    /// With a title, the deck starts with a title slide.
-    pub(crate) title: Option<String>,
-    pub(crate) subtitle: Option<String>,
-    pub(crate) author: Option<String>,
-    pub(crate) date: Option<String>,
-    pub(crate) theme: Option<ThemeName>,
-    /// A .pptx or .potx file whose masters and layouts are used.
-    pub(crate) template: Option<String>,
-    /// The text at the foot of each slide. The default is the title.
-    pub(crate) footer: Option<String>,
-    pub(crate) aspect: Option<Aspect>,
-    slides: Vec<SlideInput>,
+with_title_settings! {
+    /// A deck, which starts with a title slide if it has a `title`. Markdown has the same settings,
+    /// apart from `slides`, in its front matter.
+    #[derive(Default, Deserialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct DeckInput {
+        /// A .pptx or .potx file whose masters and layouts are used.
+        pub(crate) template: Option<String>,
+        /// The text at the foot of each slide. The default is the title.
+        pub(crate) footer: Option<String>,
+        pub(crate) aspect: Option<Aspect>,
+        slides: Vec<SlideInput>,
+    }
 }
 
 /// A slide. Its layout follows from what it holds, unless it names one.
@@ -104,9 +101,9 @@ impl ContentInput {
         let mut contents = Vec::new();
         if let Some(Text(text)) = self.text {
             // Whoever ends a line in a JSON string means a new paragraph by it.
-            let has_blocks = text.contains("```") || text.contains("|\n");
+            let has_blocks = text.contains("```") || text.contains("|\n") || text.contains("|\r");
             let text = if has_blocks { text } else { text.replace('\n', "\n\n") };
-            push_blocks(&mut contents, 0, markdown::parse(&text)?.blocks, 0)?;
+            push_blocks(&mut contents, 0, parse_blocks(&text)?, 0)?;
         }
         contents.extend(self.image.map(|path| Content::Image { path, description: String::new() }));
         contents.extend(self.table.as_deref().map(table).transpose()?.map(Content::Table));

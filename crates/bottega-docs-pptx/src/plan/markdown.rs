@@ -3,13 +3,13 @@
 //! A heading of the first or second level, or a rule, starts a slide. Comments say the rest:
 //! `<!-- notes: … -->`, `<!-- layout: … -->` and `<!-- column -->`.
 
-use bottega_docs_core::markdown::{self, Block, Span};
+use bottega_docs_core::markdown::{Block, Span};
 use bottega_docs_core::{Error, Result};
 
-use super::{Content, Kind, Plan, push_blocks};
+use super::{Content, Kind, Plan, parse_blocks, push_blocks};
 
 pub(crate) fn slides(text: &str) -> Result<Vec<Plan>> {
-    let blocks = markdown::parse(text)?.blocks;
+    let blocks = parse_blocks(text)?;
     let has_second_level =
         blocks.iter().any(|block| matches!(block, Block::Heading { level: 2, .. }));
     let mut groups: Vec<Vec<Block>> = vec![Vec::new()];

@@ -4,7 +4,7 @@ mod json;
 mod markdown;
 
 use bottega_docs_core::chart::Chart;
-use bottega_docs_core::markdown::{Block, Span, SpanStyle, Table, plain_text};
+use bottega_docs_core::markdown::{Block, Span, SpanStyle, Table, parse, plain_text};
 use bottega_docs_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -78,6 +78,16 @@ pub(crate) fn spans(text: &str) -> Vec<Span> {
     vec![Span { text: text.into(), style: SpanStyle::default() }]
 }
 
+/// The blocks of Markdown that is meant for slides.
+fn parse_blocks(text: &str) -> Result<Vec<Block>> {
+    let document = parse(text)?;
+    if !document.footnotes.is_empty() {
+        return Err(Error::input("a slide cannot have footnotes")
+            .hint("write the remark on the slide, or in its notes"));
+    }
+    Ok(document.blocks)
+}
+
 /// Appends blocks. Text joins the text before it, unless that lies before the index `from`.
 pub(crate) fn push_blocks(
     contents: &mut Vec<Content>,
@@ -85,26 +95,19 @@ pub(crate) fn push_blocks(
     blocks: Vec<Block>,
     level: usize,
 ) -> Result<()> {
-    let push = |contents: &mut Vec<Content>, line: Line| {
-        if line.spans.iter().any(|span| span.style.footnote) {
-            return Err(Error::input("a slide cannot have footnotes")
-                .hint("write the remark on the slide, or in its notes"));
-        }
-        match contents[from..].last_mut() {
-            Some(Content::Text(lines)) => lines.push(line),
-            _ => contents.push(Content::Text(vec![line])),
-        }
-        Ok(())
+    let push = |contents: &mut Vec<Content>, line: Line| match contents[from..].last_mut() {
+        Some(Content::Text(lines)) => lines.push(line),
+        _ => contents.push(Content::Text(vec![line])),
     };
     for block in blocks {
         match block {
-            Block::Paragraph(spans) => push(contents, Line { spans, level, kind: Kind::Plain })?,
+            Block::Paragraph(spans) => push(contents, Line { spans, level, kind: Kind::Plain }),
             Block::Heading { spans, .. } => {
-                push(contents, Line { spans, level, kind: Kind::Heading })?;
+                push(contents, Line { spans, level, kind: Kind::Heading });
             }
-            Block::Code { text, .. } => text.lines().try_for_each(|line| {
-                push(contents, Line { spans: spans(line), level, kind: Kind::Code })
-            })?,
+            Block::Code { text, .. } => text.lines().for_each(|line| {
+                push(contents, Line { spans: spans(line), level, kind: Kind::Code });
+            }),
             Block::Quote(mut blocks) => {
                 for block in &mut blocks {
                     if let Block::Paragraph(spans) = block {
@@ -130,7 +133,7 @@ pub(crate) fn push_blocks(
                             level,
                             kind: start.map_or(Kind::Bullet, |start| Kind::Number(start + offset)),
                         },
-                    )?;
+                    );
                     push_blocks(contents, from, rest, (level + 1).min(8))?;
                 }
             }

@@ -139,10 +139,9 @@ impl Builder<'_> {
         let graphic = Element::new("a:graphic")
             .with_child(Element::new("a:graphicData").with("uri", TABLE).with_child(written));
         table.rows.truncate(1);
-        let rest = (!rest.is_empty()).then(|| Table {
-            alignments: alignments.into_iter().map(Some).collect(),
-            rows: [table.rows, rest].concat(),
-        });
+        table.rows.append(&mut rest);
+        table.alignments = alignments.into_iter().map(Some).collect();
+        let rest = (table.rows.len() > 1).then_some(table);
         Ok((graphic, height, rest))
     }
 

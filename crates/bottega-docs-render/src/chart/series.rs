@@ -1,14 +1,12 @@
 //! Bars, lines, areas and points.
 
 use bottega_docs_core::NumberFormat;
-use bottega_docs_core::chart::{Chart, ChartKind, Series, SeriesGroup, Stack};
+use bottega_docs_core::chart::{Chart, ChartKind, MAX_MARKED_POINTS, Series, SeriesGroup, Stack};
 
 use super::axes::Plot;
 use super::{Canvas, square};
 use crate::{Paint, Path, Stroke};
 
-/// Beyond this many points, markers on a line run together.
-const MAX_MARKED_POINTS: usize = 24;
 /// The gap between two categories' bars, in bars.
 const BAR_GAP: f32 = 0.6;
 

@@ -52,7 +52,7 @@ impl TextStyle {
     }
 
     /// The distance between lines at single spacing.
-    pub fn line_height(&self) -> f32 {
+    pub(crate) fn line_height(&self) -> f32 {
         (self.font.ascent() + self.font.descent()) * self.size
     }
 

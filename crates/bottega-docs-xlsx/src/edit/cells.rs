@@ -4,7 +4,6 @@ use bottega_docs_core::{Error, Result};
 use bottega_docs_formula::{
     Area, Axis, Cell, Formula, FormulaKind, Position, Range, Value, date, needs_array, rewrite,
 };
-use bottega_docs_office::xml::Element;
 
 use super::content::Content;
 use super::language::Set;
@@ -127,7 +126,7 @@ impl Editor<'_> {
             && !range.area.has_all(Axis::Columns)
         {
             let columns = range.area.positions().filter_map(|header| Area::sized(header, 2, 1));
-            self.marks.extend(columns.map(|area| (Mark::Headed, Range { area, ..range })));
+            self.marks.of_mut(Mark::Headed).extend(columns.map(|area| Range { area, ..range }));
         }
         self.style(range, &style)
     }
@@ -174,7 +173,7 @@ impl Editor<'_> {
         let overlaps = |other: &Range| {
             other.sheet == range.sheet && other.area.intersection(range.area).is_some()
         };
-        for array in self.marked(Mark::Array).filter(overlaps).collect::<Vec<_>>() {
+        for array in self.marks.of(Mark::Array).filter(overlaps).collect::<Vec<_>>() {
             let grid = self.workbook.grid_mut(range.sheet);
             match grid.entry(array.area.first).formula.as_mut().map(|formula| &mut formula.kind) {
                 Some(FormulaKind::Spill(area)) => *area = area.first.into(),
@@ -187,9 +186,9 @@ impl Editor<'_> {
                 }
             }
             grid.cells_mut(array.area).for_each(|(_, cell)| cell.value = Value::Empty);
-            self.marks.retain(|&mark| mark != (Mark::Array, array));
+            self.marks.of_mut(Mark::Array).retain(|&other| other != array);
         }
-        self.marks.push((Mark::Written, range));
+        self.marks.add(Mark::Written, range);
         Ok(())
     }
 
@@ -261,39 +260,6 @@ impl Editor<'_> {
                 self.formats.apply(&mut self.workbook.styles, base, format)?;
         }
         Ok(())
-    }
-
-    fn link(&mut self, range: Range, target: &str) -> Result<()> {
-        let Workbook { sheets, package, .. } = &mut self.workbook;
-        let link = Element::new("hyperlink").with("ref", range.area);
-        let link = match target.strip_prefix('#') {
-            Some(place) => link.with("location", place),
-            None if ["http://", "https://", "mailto:"]
-                .iter()
-                .any(|scheme| target.starts_with(scheme)) =>
-            {
-                link.with(
-                    "r:id",
-                    sheets[range.sheet].relate(
-                        package,
-                        "hyperlink",
-                        &target.replace(' ', "%20"),
-                    )?,
-                )
-            }
-            None => {
-                return Err(Error::input(format!(
-                    "the link `{target}` does not start with https://, http://, mailto: or #"
-                )));
-            }
-        };
-        let links = sheets[range.sheet].ensure("hyperlinks");
-        links.retain(|old| old.get("ref") != link.get("ref"));
-        links.push(link);
-        self.style(
-            range,
-            &Style { color: Some(self.theme.link), underline: Some(true), ..Style::default() },
-        )
     }
 
     pub(super) fn clear(&mut self, at: &str, with_formats: bool) -> Result<()> {

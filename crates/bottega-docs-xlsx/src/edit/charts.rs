@@ -99,7 +99,7 @@ impl Editor<'_> {
         let part = package.unused_name("xl/charts/chart{}.xml");
         package.add_xml(&part, chart::CONTENT_TYPE, &space)?;
         let graphic = chart::graphic(&package.relate(&drawing, "chart", &part)?);
-        self.workbook.add_drawing(&drawing, place.area, size, chart.title.as_deref(), |identity| {
+        self.add_drawing(drawing, place.area, size, chart.title.as_deref(), |identity| {
             let properties = Element::new("xdr:nvGraphicFramePr")
                 .with_children([identity, Element::new("xdr:cNvGraphicFramePr")]);
             Element::new("xdr:graphicFrame").with("macro", "").with_children([
@@ -107,7 +107,8 @@ impl Editor<'_> {
                 placement("xdr:xfrm", [0.0; 4]),
                 graphic,
             ])
-        })
+        });
+        Ok(())
     }
 
     /// One row or column of cells.

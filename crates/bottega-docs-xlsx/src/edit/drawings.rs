@@ -1,7 +1,10 @@
 //! A sheet's drawing part, which anchors its charts and pictures to cells.
 
+use std::collections::HashSet;
+
 use bottega_docs_core::{Error, Image, Length, Result};
 use bottega_docs_formula::{Area, Axis, Position};
+use bottega_docs_office::Ids;
 use bottega_docs_office::drawing::{placement, rectangle, stretched_picture};
 use bottega_docs_office::xml::{Element, namespaces};
 
@@ -35,16 +38,18 @@ impl Workbook {
         self.sheets[sheet].ensure("drawing").set("r:id", link);
         Ok(part)
     }
+}
 
+impl Editor<'_> {
     /// Anchors a shape over an area, or if that is one cell, at a size. `shape` is given its `cNvPr`.
     pub(super) fn add_drawing(
         &mut self,
-        part: &str,
+        part: String,
         area: Area,
         (width, height): (f32, f32),
         description: Option<&str>,
         shape: impl FnOnce(Element) -> Element,
-    ) -> Result<()> {
+    ) {
         let (name, extent) =
             if area.is_cell() || area.has_all(Axis::Rows) || area.has_all(Axis::Columns) {
                 (
@@ -59,28 +64,38 @@ impl Workbook {
                     marker("xdr:to", Position::new(area.last.row + 1, area.last.column + 1)),
                 )
             };
-        self.package.edit_xml(part, |root| {
-            root.declare("a", namespaces::DRAWING);
-            root.declare("r", namespaces::RELATIONSHIPS);
-            let ids = root
-                .descendants()
-                .filter(|other| other.name == "xdr:cNvPr")
-                .filter_map(|other| other.parsed::<u64>("id"));
-            let id = ids.max().unwrap_or(1) + 1;
-            let identity =
-                Element::new("xdr:cNvPr").with("id", id).with("name", format!("Drawing {id}"));
-            let shape = shape(identity.with("descr", description.unwrap_or_default()));
-            root.push(Element::new(name).with_children([
-                marker("xdr:from", area.first),
-                extent,
-                shape,
-                Element::new("xdr:clientData"),
-            ]));
-        })
+        let identity = Element::new("xdr:cNvPr").with("descr", description.unwrap_or_default());
+        self.anchors.entry(part).or_default().push(Element::new(name).with_children([
+            marker("xdr:from", area.first),
+            extent,
+            shape(identity),
+            Element::new("xdr:clientData"),
+        ]));
     }
-}
 
-impl Editor<'_> {
+    /// Must come before anything reads a drawing part, which would otherwise be parsed again for
+    /// each picture that it gets.
+    pub(super) fn write_anchors(&mut self) -> Result<()> {
+        let is_identity = |element: &Element| element.name == "xdr:cNvPr";
+        for (part, anchors) in std::mem::take(&mut self.anchors) {
+            self.workbook.package.edit_xml(&part, |root| {
+                root.declare("a", namespaces::DRAWING);
+                root.declare("r", namespaces::RELATIONSHIPS);
+                let identities = root.descendants().filter(|other| is_identity(other));
+                let mut ids = Ids::new(2, identities.filter_map(|other| other.parsed("id")));
+                for mut anchor in anchors {
+                    if let Some(identity) = anchor.find_mut(&is_identity) {
+                        let id = ids.take();
+                        identity.set("id", id);
+                        identity.set("name", format!("Drawing {id}"));
+                    }
+                    root.push(anchor);
+                }
+            })?;
+        }
+        Ok(())
+    }
+
     pub(super) fn add_image(
         &mut self,
         at: &str,
@@ -93,17 +108,19 @@ impl Editor<'_> {
         let size = width.map_or(natural, |Length(width)| (width, width * natural.1 / natural.0));
         let drawing = self.workbook.ensure_drawing(place.sheet)?;
         let link = self.workbook.package.add_image(&drawing, "xl/media", &image)?;
-        self.workbook.add_drawing(&drawing, place.area.first.into(), size, alt, |identity| {
+        self.add_drawing(drawing, place.area.first.into(), size, alt, |identity| {
             Element::new("xdr:pic").with_children([
                 Element::new("xdr:nvPicPr").with_children([identity, Element::new("xdr:cNvPicPr")]),
                 Element::new("xdr:blipFill").with_children(stretched_picture(&link)),
                 Element::new("xdr:spPr")
                     .with_children([placement("a:xfrm", [0.0, 0.0, size.0, size.1]), rectangle()]),
             ])
-        })
+        });
+        Ok(())
     }
 
     pub(super) fn delete_drawings(&mut self, at: &str) -> Result<()> {
+        self.write_anchors()?;
         let range = self.locate(at)?;
         let nothing = || {
             Error::input(format!("no chart, picture or shape starts in `{at}`"))
@@ -122,10 +139,8 @@ impl Editor<'_> {
             return Err(nothing());
         }
         package.write_xml(&part, &after);
-        let kept: Vec<&str> = after.relationship_ids().collect();
-        before
-            .relationship_ids()
-            .filter(|id| !kept.contains(id))
-            .try_for_each(|id| package.unrelate(&part, id))
+        let kept: HashSet<&str> = after.relationship_ids().collect();
+        let gone = before.relationship_ids().filter(|id| !kept.contains(id));
+        package.unrelate_all(&gone.map(|id| (part.clone(), id.to_owned())).collect::<Vec<_>>())
     }
 }

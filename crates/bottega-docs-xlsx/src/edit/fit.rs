@@ -31,7 +31,7 @@ struct Need {
 impl Editor<'_> {
     /// Gives the columns of new tables thousands separators and even decimals.
     pub(super) fn choose_formats(&mut self) -> Result<()> {
-        for Range { sheet, area } in self.marked(Mark::Unformatted).collect::<Vec<_>>() {
+        for Range { sheet, area } in self.marks.of(Mark::Unformatted).collect::<Vec<_>>() {
             let name = self.workbook.text_at(sheet, area.first).to_lowercase();
             if name.rsplit([' ', '_']).next().is_some_and(|word| LABELS.contains(&word)) {
                 continue;
@@ -64,7 +64,8 @@ impl Editor<'_> {
         );
         for sheet in 0..self.workbook.sheets.len() {
             let areas = |mark| {
-                self.marked(mark)
+                self.marks
+                    .of(mark)
                     .filter(|range| range.sheet == sheet)
                     .map(|range| range.area)
                     .collect::<Vec<_>>()

@@ -78,7 +78,7 @@ impl Editor<'_> {
             }
         }
         worksheet.has_new_cells = true;
-        self.marks.push((Mark::Styled, range));
+        self.marks.add(Mark::Styled, range);
         Ok(())
     }
 }

@@ -8,6 +8,8 @@ mod drawings;
 mod fit;
 mod formats;
 mod language;
+mod links;
+mod marks;
 mod rules;
 mod sheets;
 mod shift;
@@ -17,14 +19,17 @@ mod table_changes;
 mod table_looks;
 mod tables;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use bottega_docs_core::input::{self, apply_edits};
 use bottega_docs_core::{Error, Output, Result, Source, Theme, ThemeName};
 use bottega_docs_formula::{Axis, Range, rewrite, validate};
+use bottega_docs_office::xml::Element;
 
 pub(crate) use self::formats::Formats;
 pub use self::language::Edit;
+use self::marks::{Mark, Marks};
 pub(crate) use self::sheets::check_sheet_name;
 use crate::workbook::Workbook;
 
@@ -38,31 +43,14 @@ pub fn edit(source: &Source, edits: &Source) -> Result<Output> {
     Editor::run(Workbook::open_to_change(source)?, edits)
 }
 
-/// What has to be remembered of some cells until the end. They may move before then.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
-    /// Its columns are to be wide enough for it.
-    Written,
-    /// Its numbers may have become wider.
-    Styled,
-    /// Its columns were given a width.
-    Sized,
-    /// It gets a number format that suits its values, unless it has one.
-    Unformatted,
-    /// It is a column, whose new header is to be aligned as its values are.
-    Headed,
-    /// Rows or columns were deleted beside it.
-    Cut,
-    /// An array formula fills it.
-    Array,
-}
-
 struct Editor<'a> {
     workbook: Workbook,
     theme: Theme,
     folder: &'a Path,
     formats: Formats,
-    marks: Vec<(Mark, Range)>,
+    marks: Marks,
+    /// New pictures and charts, by the drawing part that they have yet to be written to.
+    anchors: BTreeMap<String, Vec<Element>>,
     /// Formulas that name what did not exist when they were written, with their edits' numbers.
     doubtful: Vec<(String, usize)>,
     edit_number: usize,
@@ -72,15 +60,16 @@ impl Editor<'_> {
     fn run(workbook: Workbook, edits: &Source) -> Result<Output> {
         let arrays = workbook.book.sheets.iter().enumerate().flat_map(|(sheet, contents)| {
             let areas = contents.grid.formulas().filter_map(|(.., formula)| formula.kind.area());
-            areas
-                .filter(|area| !area.is_cell())
-                .map(move |area| (Mark::Array, Range { sheet, area }))
+            areas.filter(|area| !area.is_cell()).map(move |area| Range { sheet, area })
         });
+        let mut marks = Marks::default();
+        marks.of_mut(Mark::Array).extend(arrays);
         let mut editor = Editor {
             theme: workbook.theme()?,
             folder: edits.folder(),
             formats: Formats::default(),
-            marks: arrays.collect(),
+            marks,
+            anchors: BTreeMap::new(),
             doubtful: Vec::new(),
             edit_number: 0,
             workbook,
@@ -137,10 +126,6 @@ impl Editor<'_> {
         Ok(range)
     }
 
-    fn marked(&self, mark: Mark) -> impl Iterator<Item = Range> {
-        self.marks.iter().filter(move |(own, _)| *own == mark).map(|&(_, range)| range)
-    }
-
     /// Refuses a faulty formula, but only at the end, since a later edit may add what it names.
     fn validate(&mut self, formula: &str, sheet: usize) {
         if validate(formula, &self.workbook.book, sheet).is_err() {
@@ -157,6 +142,8 @@ impl Editor<'_> {
                 error.at(format!("edit {number}: `{}`", rewrite::to_typed(formula)))
             })?;
         }
+        self.write_anchors()?;
+        self.drop_replaced_links();
         self.workbook.keep_a_sheet_visible()?;
         self.workbook.check_text_lengths()?;
         self.workbook.recalculate()?;
@@ -171,8 +158,10 @@ impl Editor<'_> {
     /// Only Excel can work out a pivot table, so it is told to do so for those whose data was written to.
     fn note_stale_pivots(&mut self) -> Result<()> {
         let written: Vec<Range> =
-            self.marked(Mark::Written).chain(self.marked(Mark::Cut)).collect();
-        for part in self.workbook.linked(&self.workbook.part, "pivotCacheDefinition")? {
+            self.marks.of(Mark::Written).chain(self.marks.of(Mark::Cut)).collect();
+        for part in
+            self.workbook.package.all_related(&self.workbook.part, "pivotCacheDefinition")?
+        {
             let root = self.workbook.package.read_xml(&part)?;
             let Some(source) = root.find("worksheetSource") else { continue };
             let cells = source

@@ -207,6 +207,7 @@ impl Editor<'_> {
     }
 
     pub(super) fn delete_sheet(&mut self, name: &str) -> Result<()> {
+        self.write_anchors()?;
         let workbook = &mut self.workbook;
         let sheet = workbook.sheet_named(name)?;
         let outline = |contents: &Sheet| Sheet { name: contents.name.clone(), ..Sheet::default() };
@@ -264,7 +265,7 @@ impl Editor<'_> {
         }
         root.retain(|list| list.name != "definedNames" || list.elements().next().is_some());
         self.marks
-            .retain_mut(|(_, range)| new_index(range.sheet).map(|new| range.sheet = new).is_some());
+            .retain_mut(|range| new_index(range.sheet).map(|new| range.sheet = new).is_some());
         self.workbook.index()
     }
 

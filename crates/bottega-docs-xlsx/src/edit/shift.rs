@@ -40,6 +40,7 @@ impl Editor<'_> {
 
     pub(super) fn shift(&mut self, sheet: usize, shift: Shift) -> Result<()> {
         self.refuse_cuts(sheet, shift)?;
+        self.write_anchors()?;
         self.shift_tables(sheet, shift)?;
         let workbook = &mut self.workbook;
         let name = workbook.name(sheet).to_owned();
@@ -50,7 +51,7 @@ impl Editor<'_> {
         })?;
         workbook.move_cells(sheet, shift);
         workbook.shift_surroundings(sheet, shift)?;
-        self.marks.retain_mut(|(_, range)| {
+        self.marks.retain_mut(|range| {
             range.sheet != sheet || shift.area(range.area).map(|area| range.area = area).is_some()
         });
         if shift.is_insertion {
@@ -59,7 +60,7 @@ impl Editor<'_> {
         } else {
             // Whatever lay on both sides has changed, as a pivot table of it must know.
             let seam = Area::ALL.with_span(shift.axis, shift.start.saturating_sub(1), shift.start);
-            self.marks.push((Mark::Cut, Range { sheet, area: seam }));
+            self.marks.add(Mark::Cut, Range { sheet, area: seam });
         }
         self.workbook.sync_table_headers()
     }

@@ -49,7 +49,7 @@ impl Editor<'_> {
         if !(0.0..=254.0).contains(&width) {
             return Err(Error::input("a column's `width` is from 0 to 254 characters"));
         }
-        self.marks.push((Mark::Sized, range));
+        self.marks.add(Mark::Sized, range);
         self.workbook.sheets[range.sheet].set_width(range.area.span(Axis::Columns), width + 0.71)
     }
 

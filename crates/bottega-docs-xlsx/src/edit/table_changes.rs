@@ -172,7 +172,9 @@ impl Editor<'_> {
                 ))
                 .hint(format!("delete all of {old}, or `clear` the rows")));
             }
-            if new.size().1 != old.size().1 && !workbook.linked(&part, "queryTable")?.is_empty() {
+            if new.size().1 != old.size().1
+                && !workbook.package.all_related(&part, "queryTable")?.is_empty()
+            {
                 return Err(Error::input(format!(
                     "the columns of `{}` come from a query, which would break",
                     table.name
@@ -254,6 +256,7 @@ impl Editor<'_> {
         let added = body.with_span(Axis::Rows, last + 1, last + count);
         let is_merged =
             self.workbook.sheets[sheet].merges().any(|merged| merged.intersection(added).is_some());
+        self.write_anchors()?;
         let mut is_covered = false;
         for drawing in self.workbook.parts_of(sheet, "drawing")? {
             is_covered |= self
@@ -304,9 +307,10 @@ impl Editor<'_> {
             workbook.cell_mut(sheet, position).style = model;
         }
         self.marks
+            .of_mut(Mark::Unformatted)
             .iter_mut()
-            .filter(|(mark, range)| range.sheet == sheet && *mark == Mark::Unformatted)
-            .for_each(|(_, range)| range.area = grow(range.area));
+            .filter(|range| range.sheet == sheet)
+            .for_each(|range| range.area = grow(range.area));
         self.fill_calculated_columns(Range { sheet, area: added })
     }
 }

@@ -29,7 +29,7 @@ impl Editor<'_> {
             };
             match &column.format {
                 Some(code) => self.style(below, &Style::of_format(code))?,
-                None => self.marks.push((Mark::Unformatted, all)),
+                None => self.marks.add(Mark::Unformatted, all),
             }
             if let Some(style) = &column.style {
                 self.style(
@@ -45,7 +45,7 @@ impl Editor<'_> {
                 )?;
             }
             column.width.map_or(Ok(()), |width| self.set_width(all, width))?;
-            self.marks.push((Mark::Headed, all));
+            self.marks.add(Mark::Headed, all);
         }
         if has_totals {
             self.style(
@@ -65,7 +65,7 @@ impl Editor<'_> {
 
     /// Once their values are known, aligns new headers as the cells below them are.
     pub(super) fn align_headers(&mut self) -> Result<()> {
-        for Range { sheet, area } in self.marked(Mark::Headed).collect::<Vec<_>>() {
+        for Range { sheet, area } in self.marks.of(Mark::Headed).collect::<Vec<_>>() {
             let mut cells =
                 self.workbook.grid(sheet).cells(area).filter(|(_, cell)| !cell.value.is_empty());
             let (header, first) =

@@ -8,12 +8,13 @@ use bottega_docs_core::{Epoch, Error, Result};
 use bottega_docs_formula::{
     Area, Axis, Cell, ErrorCode, Formula, FormulaKind, Grid, Position, Value, Visibility, date,
 };
+use bottega_docs_office::xml::damaged;
 use quick_xml::Reader;
 use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
-use super::markup::{Markups, damaged};
+use super::markup::Markups;
 use super::strings::{read_rich_text, read_text, unescape_text};
 
 /// The most cells of a sheet, and the most shared texts. A cell takes 48 bytes, however few it has in the file.

@@ -12,8 +12,8 @@ impl Workbook {
     pub(crate) fn charts_of(&self, sheet: usize) -> Result<Vec<String>> {
         let mut charts = Vec::new();
         for drawing in self.parts_of(sheet, "drawing")? {
-            charts.extend(self.linked(&drawing, "chart")?);
-            charts.extend(self.linked(&drawing, "chartEx")?);
+            charts.extend(self.package.all_related(&drawing, "chart")?);
+            charts.extend(self.package.all_related(&drawing, "chartEx")?);
         }
         Ok(charts)
     }

@@ -99,7 +99,7 @@ impl Workbook {
 
     /// Changes the `worksheetSource` of each pivot table's data.
     pub(crate) fn edit_pivot_sources(&mut self, mut edit: impl FnMut(&mut Element)) -> Result<()> {
-        for part in self.linked(&self.part, "pivotCacheDefinition")? {
+        for part in self.package.all_related(&self.part, "pivotCacheDefinition")? {
             self.package.edit_xml(&part, |root| {
                 // One with a link names a sheet of another workbook.
                 let source = root.find_mut(&|source| {

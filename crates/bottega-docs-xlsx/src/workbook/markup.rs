@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use bottega_docs_core::{Error, Result};
+use bottega_docs_core::Result;
 use bottega_docs_formula::Area;
 use bottega_docs_office::xml::{self, Element};
 use rustc_hash::FxHashMap;
@@ -72,10 +72,6 @@ impl Markups {
 /// The tree of a part without a long stretch of it, which is read in a quicker way.
 pub(super) fn parse_around(text: &str, stretch: &Range<usize>) -> Result<Element> {
     xml::parse(&[&text[..stretch.start], &text[stretch.end..]].concat())
-}
-
-pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::input(format!("the XML is damaged: {cause}"))
 }
 
 /// The areas in a list such as `A1:B9 D4`.

@@ -174,17 +174,12 @@ impl Workbook {
         Ok(())
     }
 
-    /// The parts of a kind, such as `drawing`, that a part links to.
-    pub(crate) fn linked(&self, source: &str, kind: &str) -> Result<Vec<String>> {
-        let links = self.package.relationships(source)?.into_iter();
-        let wanted = links.filter(|link| {
-            link.kind() == kind && !link.is_external && self.package.contains(&link.target)
-        });
-        Ok(wanted.map(|link| link.target).collect())
-    }
-
+    /// The parts of a kind, such as `drawing`, that a sheet links to.
     pub(crate) fn parts_of(&self, sheet: usize, kind: &str) -> Result<Vec<String>> {
-        self.sheets[sheet].part.as_ref().map_or(Ok(Vec::new()), |part| self.linked(part, kind))
+        self.sheets[sheet]
+            .part
+            .as_ref()
+            .map_or(Ok(Vec::new()), |part| self.package.all_related(part, kind))
     }
 
     pub(crate) fn theme(&self) -> Result<Theme> {

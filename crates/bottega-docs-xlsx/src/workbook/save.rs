@@ -28,15 +28,8 @@ const SPILL_PROPERTIES: &str = concat!(
 
 /// The extension under which Excel will open a changed copy of a file. It refuses any other.
 pub fn saved_extension(source: &Source) -> &'static str {
-    let main_type =
-        Package::open(source).and_then(|package| package.content_type(&package.main_part()?));
-    let main_type = main_type.ok().flatten().unwrap_or_default();
-    match (main_type.contains("template"), main_type.contains("macroEnabled")) {
-        (false, false) => "xlsx",
-        (false, true) => "xlsm",
-        (true, false) => "xltx",
-        (true, true) => "xltm",
-    }
+    let own = Package::open(source).ok().and_then(|package| package.extension());
+    own.unwrap_or("xlsx")
 }
 
 impl Workbook {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use bottega_docs_core::{Error, Result};
 use bottega_docs_office::Package;
-use bottega_docs_office::xml::{self, Element, Node};
+use bottega_docs_office::xml::{self, Element, Node, damaged};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
 use super::cells_in::MAX_CELLS;
-use super::markup::{damaged, parse_around};
+use super::markup::parse_around;
 use super::{content_type, new_root};
 
 #[derive(Default)]
