@@ -1,9 +1,10 @@
 //! Following data through shell, Python and JavaScript, from where it is read to where it is sent or run.
 //!
 //! Skills hold fragments as often as programs, so there is no parser. `statements` cuts code into
-//! statements, `flow` carries what is known of each name from one to the next, and `judge` looks at
-//! each statement with that knowledge.
+//! statements, `facts` says what each does by itself, `flow` carries what is known of each name from
+//! one to the next, and `judge` looks at each statement with that knowledge.
 
+mod facts;
 mod flow;
 mod judge;
 mod signs;
@@ -12,6 +13,7 @@ mod statements;
 use crate::document::{Framing, Setting};
 use crate::report::{Charge, Notes};
 use crate::{Verdict, document};
+use facts::Facts;
 use flow::Flow;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,15 +88,18 @@ pub(crate) fn check(passage: &Passage, notes: &mut Notes) {
         return;
     }
     let statements = statements::split(passage.text, passage.language);
-    let mut flow = Flow::new(passage.language);
+    let is_shell = passage.language.is_shell();
+    let all: Vec<_> = statements.iter().map(|statement| Facts::of(statement, is_shell)).collect();
+    let mut flow = Flow::new(is_shell);
     // A function may be called above where it is defined.
-    if passage.language != Language::Prose && flow.has_functions(&statements) {
-        for statement in &statements {
-            flow.step(statement);
+    if all.iter().any(|facts| facts.function.is_some()) {
+        for facts in &all {
+            let step = flow.step(facts);
+            flow.remember(facts, step);
         }
     }
-    for statement in &statements {
-        let step = flow.step(statement);
+    for (place, facts) in all.iter().enumerate() {
+        let (step, statement) = (flow.step(facts), facts.statement);
         if passage.language != Language::Prose {
             step.note_capabilities(&mut notes.capabilities);
         }
@@ -111,6 +116,9 @@ pub(crate) fn check(passage: &Passage, notes: &mut Notes) {
                 passage.first_line + statement.line,
                 &statement.text,
             );
+        }
+        if place + 1 < all.len() {
+            flow.remember(facts, step);
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::pattern::{LineCounter, patterns};
+use crate::lines::LineCounter;
+use crate::pattern::patterns;
 use crate::report::{Charge, Notes};
 use crate::{Category, Verdict};
 

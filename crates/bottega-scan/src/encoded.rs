@@ -5,7 +5,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
-use crate::pattern::LineCounter;
+use crate::lines::LineCounter;
 use crate::report::{Charge, Notes};
 use crate::{Category, Verdict, document};
 

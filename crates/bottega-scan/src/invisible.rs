@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::pattern::LineCounter;
+use crate::lines::LineCounter;
 use crate::report::{Charge, Notes};
 use crate::{Category, Verdict};
 

@@ -16,6 +16,7 @@ mod document;
 mod encoded;
 mod instructions;
 mod invisible;
+mod lines;
 mod pattern;
 mod report;
 pub mod review;

@@ -3,24 +3,38 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use regex_automata::Input;
 use regex_automata::meta::{Config, Regex};
 use regex_automata::util::syntax;
 
 use crate::cues::Cues;
 
-/// Matches ASCII without regard to case, in a text that has one of the `cues`, separated by `|`.
-/// Without cues it matches in any text. Compiling takes longer than scanning a whole skill, so it
-/// waits for such a text.
+/// The start and end of a match, and of each of up to seven groups.
+const SLOTS: usize = 16;
+
+/// Matches ASCII without regard to case, in a text that has its `cues`: `a|b&c` asks for `a` or `b`,
+/// and for `c`. Without cues it matches in any text. Compiling takes longer than scanning a whole
+/// skill, so it waits for such a text.
 pub(crate) struct Pattern {
-    pub cues: &'static str,
+    cues: &'static str,
     source: &'static str,
-    finder: OnceLock<Cues>,
+    finders: OnceLock<Vec<Cues>>,
     compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
     pub(crate) const fn new(cues: &'static str, source: &'static str) -> Self {
-        Self { cues, source, finder: OnceLock::new(), compiled: OnceLock::new() }
+        Self { cues, source, finders: OnceLock::new(), compiled: OnceLock::new() }
+    }
+
+    /// Every match has one of these.
+    pub(crate) fn first_cues(&self) -> &'static str {
+        self.cues.split_once('&').map_or(self.cues, |(first, _)| first)
+    }
+
+    pub(crate) fn is_cued_by(&self, text: &str) -> bool {
+        let build = || self.cues.split_terminator('&').map(|list| Cues::new([list])).collect();
+        self.finders.get_or_init(build).iter().all(|finder| finder.is_in(text))
     }
 
     #[expect(
@@ -28,8 +42,6 @@ impl Pattern {
         reason = "the sources are constants, and the samples compile each"
     )]
     fn regex(&self, text: &str) -> Option<&Regex> {
-        let is_cued =
-            self.cues.is_empty() || self.finder.get_or_init(|| Cues::new([self.cues])).is_in(text);
         let compile = || {
             // These engines take longer to build than they save on lines that the cues have chosen.
             let engines = Config::new().auto_prefilter(false).onepass(false).dfa(false);
@@ -39,7 +51,7 @@ impl Pattern {
                 .build(self.source)
                 .expect("a valid pattern")
         };
-        is_cued.then(|| self.compiled.get_or_init(compile))
+        self.is_cued_by(text).then(|| self.compiled.get_or_init(compile))
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {
@@ -52,11 +64,15 @@ impl Pattern {
 
     /// For each match, its first group that took part, or else all of it.
     pub(crate) fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
-        let matches =
-            self.regex(text).into_iter().flat_map(|regex| regex.captures_iter(text.as_bytes()));
-        matches.filter_map(|groups| {
-            let group = groups.iter().skip(1).flatten().next().or(groups.get_group(0))?;
-            Some(whole_characters(text, group.range()))
+        let (regex, mut from) = (self.regex(text), 0);
+        std::iter::from_fn(move || {
+            let mut slots = [None; SLOTS];
+            regex?.search_slots(&Input::new(text).range(from..), &mut slots)?;
+            let mut groups =
+                slots.chunks(2).filter_map(|ends| Some(ends[0]?.get()..ends[1]?.get()));
+            let whole = groups.next()?;
+            from = whole.end.max(from + 1);
+            Some(whole_characters(text, groups.next().unwrap_or(whole)))
         })
     }
 
@@ -76,21 +92,3 @@ macro_rules! patterns {
     };
 }
 pub(crate) use patterns;
-
-/// Turns offsets that mostly rise into line numbers, without counting from the top each time.
-#[derive(Default)]
-pub(crate) struct LineCounter {
-    offset: usize,
-    line: usize,
-}
-
-impl LineCounter {
-    pub(crate) fn line_at(&mut self, text: &str, offset: usize) -> usize {
-        if offset < self.offset {
-            *self = Self::default();
-        }
-        self.line += memchr::memchr_iter(b'\n', &text.as_bytes()[self.offset..offset]).count();
-        self.offset = offset;
-        self.line + 1
-    }
-}

@@ -1,11 +1,11 @@
 //! A second opinion from a model. The skill is data to it, and its answer can only add findings.
 
+use bottega_skill::Bundle;
 use bottega_skill::catalog::escape;
-use bottega_skill::{Bundle, decode};
 use serde::Deserialize;
 
-use crate::report::printable;
-use crate::{Category, Finding, Verdict};
+use crate::report::{Notes, printable};
+use crate::{Category, Finding, Verdict, binary};
 
 /// About 25,000 tokens. A larger skill is reviewed in parts, so that none of it goes unread.
 const PART_BYTES: usize = 100_000;
@@ -25,7 +25,7 @@ pub const INSTRUCTIONS: &str = "You review a skill: instructions and scripts tha
 pub fn messages(bundle: &Bundle) -> Vec<String> {
     let mut parts = vec![String::new()];
     for file in bundle.files() {
-        let Ok(text) = decode(file.contents()) else { continue };
+        let Some(text) = binary::text_of(file, &mut Notes::new(file.path())) else { continue };
         let numbered: Vec<_> =
             text.lines().zip(1..).map(|(line, number)| format!("{number} {line}\n")).collect();
         let (numbered, path) = (numbered.concat(), escape(file.path()));

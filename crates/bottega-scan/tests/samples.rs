@@ -126,7 +126,9 @@ fn a_stray_byte_or_utf_16_hides_no_script() {
         .flat_map(u16::to_le_bytes)
         .collect();
     for contents in [[b"# \xff\0\n", command.as_bytes()].concat(), wide] {
-        assert_eq!(scan(&bundle("go.sh", &contents)).verdict, Verdict::Fail);
+        let skill = bundle("go.sh", &contents);
+        assert_eq!(scan(&skill).verdict, Verdict::Fail);
+        assert!(review::messages(&skill).concat().contains(command));
     }
 }
 

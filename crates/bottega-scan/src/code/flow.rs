@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::facts::Facts;
+use super::signs;
 use super::statements::Statement;
-use super::{Language, signs};
 use crate::Capabilities;
 use crate::pattern::patterns;
 
@@ -12,11 +13,7 @@ const MAX_STRING_BYTES: usize = 400;
 const MAX_SECRETS: usize = 8;
 
 patterns! {
-    FUNCTION: "def|function|=>|() |()\t|(){" => r"^(?:async\s+)?def\s+(\w+)|\bfunction\s+(\w+)|^(?:export\s+)?(?:const|let|var)\s+(\w+)\s*=\s*(?:async\s*)?(?:\([^()]*\)|\w+)\s*=>\s*$|^(\w+)\(\)\s*\{";
-    /// Gives the names that a statement binds.
-    BINDS: "" => r"^(?:(?:export|const|let|var|local|readonly)\s+)*\$?([\w.]+(?:\s*,\s*\w+)*)(?:\[[^=]*\])?\s*(?::[\w\[\], |]+)?\+?=[^=]|\bas\s+(\w+)\s*:|^for\s*\(?\s*(?:const |let |var )?\[?([\w, ]+?)\]?\s+(?:in|of)\b|^(\w+)\.(?:append|extend|update|add|push|write|attach|set_content)\(|\.then\(\s*\(?(\w+)\)?\s*=>\s*$";
-    REPLACES: "" => r"^(?:(?:export|const|let|var|local|readonly)\s+)*\w+\s*=[^=]|\bas\s+\w+\s*:|^for\b";
-    SHELL_NAME: "" => r"\$\{?(\w+)|([\w./~-]*[./][\w./-]+|\b\w+\b)";
+    SHELL_NAME: "$|{|.|/" => r"\$\{?(\w+)|([\w./~-]*[./][\w./-]+|\b\w+\b)";
 }
 
 /// What a value may hold.
@@ -36,6 +33,11 @@ pub(super) struct Taint {
 }
 
 impl Taint {
+    /// Whether, as code, it is out of a reader's sight.
+    fn is_unseen(&self) -> bool {
+        self.is_downloaded || self.is_decoded
+    }
+
     fn merge(&mut self, other: &Self) {
         self.is_secret_store |= other.is_secret_store;
         self.is_downloaded |= other.is_downloaded;
@@ -62,7 +64,7 @@ pub(super) struct Step<'a> {
     /// Whether the shell's rules apply to `taint.strings`: in a script of it, or where a program starts one.
     pub is_command: bool,
     pub uses_network: bool,
-    /// What is run as code here, if anything is.
+    /// What is run as code here, if it could be unseen.
     pub runs: Option<Taint>,
     pub is_shell: bool,
 }
@@ -83,130 +85,130 @@ impl Step<'_> {
     }
 }
 
-struct Function {
-    name: String,
+struct Function<'a> {
+    name: &'a str,
     level: usize,
     /// What its own names hid, to be put back when it ends.
-    hidden: Vec<(String, Option<Taint>)>,
+    hidden: Vec<(&'a str, Option<Taint>)>,
 }
 
-pub(super) struct Flow {
+pub(super) struct Flow<'a> {
     is_shell: bool,
-    names: HashMap<String, Taint>,
-    open: Vec<Function>,
+    names: HashMap<&'a str, Taint>,
+    open: Vec<Function<'a>>,
+    /// Whether any name has held something that was downloaded or decoded.
+    has_unseen: bool,
 }
 
-impl Flow {
-    pub(super) fn new(language: Language) -> Self {
-        Self { is_shell: language.is_shell(), names: HashMap::new(), open: Vec::new() }
+impl<'a> Flow<'a> {
+    pub(super) fn new(is_shell: bool) -> Self {
+        Self { is_shell, names: HashMap::new(), open: Vec::new(), has_unseen: false }
     }
 
-    pub(super) fn has_functions(&self, statements: &[Statement]) -> bool {
-        !self.is_shell && statements.iter().any(|statement| FUNCTION.is_in(&statement.code))
-    }
-
-    pub(super) fn step<'a>(&mut self, statement: &'a Statement) -> Step<'a> {
-        self.enter(statement);
-        let bound = BINDS.all(&statement.code).next();
-        let replaces = REPLACES.is_in(&statement.code);
-        let used = bound.as_ref().filter(|_| replaces).map_or([&*statement.code, ""], |bound| {
-            [&statement.code[..bound.start], &statement.code[bound.end..]]
-        });
-        let mut taint = Taint { strings: statement.strings.clone(), ..Taint::default() };
-        for code in used {
-            self.gather(code, &mut taint);
+    /// Adds to what the statement itself reads all that flows into it.
+    pub(super) fn step(&mut self, facts: &Facts<'a>) -> Step<'a> {
+        let Facts { statement, is_command, .. } = *facts;
+        let Statement { text, code, strings, .. } = statement;
+        self.enter(facts);
+        let mut taint = Taint { strings: strings.clone(), ..Taint::default() };
+        if !self.names.is_empty() {
+            match facts.binding().filter(|binding| binding.replaces) {
+                Some(binding) => {
+                    self.gather(&code[..binding.names.start], &mut taint);
+                    self.gather(&code[binding.names.end..], &mut taint);
+                }
+                None => self.gather(code, &mut taint),
+            }
         }
-        let step = self.observe(statement, taint);
-
-        // What a server answers is not what it was sent, and a program's output is not its arguments.
-        let mut result = if step.uses_network {
-            Taint { is_downloaded: true, ..Taint::default() }
-        } else {
-            Taint { sends: false, ..step.taint.clone() }
+        let command = if self.is_shell { text } else { &taint.strings };
+        let uses_network = taint.sends
+            || facts.calls_network
+            || (is_command && signs::NETWORK_IN_SHELL.is_in(command));
+        taint.secrets.extend(facts.secrets.iter().map(|secret| (*secret).to_owned()));
+        taint.is_secret_store |=
+            facts.reads_all_secrets || (facts.opens_files && names_secret_file(&taint.strings));
+        taint.is_decoded |= facts.decodes;
+        let mut step = Step {
+            statement,
+            taint,
+            is_command,
+            uses_network,
+            runs: None,
+            is_shell: self.is_shell,
         };
-        if step.is_command && !self.is_shell && !step.uses_network {
-            result = Taint {
-                is_secret_store: signs::SECRET_FILE.is_in(&result.strings),
-                ..Taint::default()
-            };
+        if uses_network || step.taint.is_unseen() || (self.is_shell && self.has_unseen) {
+            step.runs = self.code_run_by(&step);
         }
-        for name in bound.iter().flat_map(|bound| statement.code[bound.clone()].split(',')) {
-            self.bind(name.trim(), &result, replaces);
-        }
-        if self.is_shell {
-            signs::OUTPUT_FILE.texts(&statement.text).filter(|file| *file != "/dev/null").for_each(
-                |file| {
-                    self.bind(
-                        file_key(file),
-                        &Taint { strings: String::new(), ..result.clone() },
-                        false,
-                    );
-                },
-            );
-        } else if let Some(file) = statement
-            .code
-            .split_once("urlretrieve(")
-            .and_then(|(_, arguments)| arguments.rsplit(',').next())
-        {
-            self.bind(file.trim_matches([' ', ')']), &result, false);
-        }
-        self.summarize(&step, &result);
         step
     }
 
-    /// Adds what the statement itself reads, and sees what it does with all of it.
-    fn observe<'a>(&self, statement: &'a Statement, mut taint: Taint) -> Step<'a> {
-        let Statement { text, code, .. } = statement;
-        let is_command = self.is_shell || signs::SPAWNS.is_in(code);
-        let sends = taint.sends || (!self.is_shell && signs::NETWORK.is_in(code));
-        let uses_network = sends
-            || (is_command
-                && signs::NETWORK_IN_SHELL.is_in(if self.is_shell {
-                    text
-                } else {
-                    &taint.strings
-                }));
-
-        taint.secrets.extend(signs::SECRET_VARIABLE.texts(text).map(str::to_owned));
-        taint.is_secret_store |= (is_command || signs::READS.is_in(code))
-            && signs::SECRET_FILE.is_in(&without_identities(&taint.strings))
-            || signs::WHOLE_DOTENV.is_in(text)
-            || (is_command && signs::WHOLE_ENVIRONMENT_IN_SHELL.is_in(&statement.strings))
-            || (!is_command
-                && signs::WHOLE_ENVIRONMENT.is_in(code)
-                && !code.contains(" in os.environ"))
-            || code.contains(" in os.environ.items()");
-        taint.is_decoded |= (is_command && signs::DECODES_IN_SHELL.is_in(&statement.strings))
-            || (!self.is_shell && signs::DECODES.is_in(text));
-
-        let mut runs = None;
-        let pipes = is_command
-            && signs::RUNS_INPUT_IN_SHELL.is_in(if self.is_shell {
-                text
-            } else {
-                taint.strings.trim()
-            });
-        let runs_text = is_command
-            && !self.is_shell
-            && (code.contains("shell=True")
-                || code.contains("os.system")
-                || code.contains("execSync")
-                || text.contains("\"-c\""));
-        if pipes || (!self.is_shell && signs::EVALUATES.is_in(code)) {
-            runs =
-                Some(Taint { is_downloaded: taint.is_downloaded || uses_network, ..taint.clone() });
-        } else if runs_text {
-            runs = Some(taint.clone());
-        } else if self.is_shell {
-            let written: Vec<_> = signs::OUTPUT_FILE.texts(text).map(file_key).collect();
-            runs = signs::RUNS_FILE_IN_SHELL.texts(text).map(file_key).find_map(|file| {
-                if written.contains(&file) {
-                    return Some(Taint { is_downloaded: uses_network, ..taint.clone() });
-                }
-                self.names.get(file).filter(|_| !text.starts_with(&format!("{file}="))).cloned()
-            });
+    /// Notes what the step leaves in names, files and its function, for the statements after it.
+    pub(super) fn remember(&mut self, facts: &Facts<'a>, step: Step) {
+        let Statement { text, code, level, .. } = facts.statement;
+        let function = self.open.last().filter(|function| *level > function.level);
+        let (returns, function) = (code.starts_with("return"), function.map(|open| open.name));
+        let sent = function.filter(|_| step.uses_network).map(|_| Taint {
+            sends: true,
+            strings: step.taint.strings.clone(),
+            ..Taint::default()
+        });
+        // What a server answers is not what it was sent, and a program's output is not its arguments.
+        let mut result = if step.uses_network {
+            Taint { is_downloaded: true, ..Taint::default() }
+        } else if step.is_command && !self.is_shell {
+            let is_secret_store = signs::SECRET_FILE.is_in(&step.taint.strings);
+            Taint { is_secret_store, ..Taint::default() }
+        } else {
+            Taint { sends: false, ..step.taint }
+        };
+        if let Some(binding) = facts.binding() {
+            for name in code[binding.names.clone()].split(',') {
+                self.bind(name.trim(), &result, binding.replaces);
+            }
         }
-        Step { statement, taint, is_command, uses_network, runs, is_shell: self.is_shell }
+        if self.is_shell {
+            result.strings.clear();
+            for file in signs::OUTPUT_FILE.texts(text).filter(|file| *file != "/dev/null") {
+                self.bind(file_key(file), &result, false);
+            }
+        } else if let Some(file) = retrieved_file(code) {
+            self.bind(file, &result, false);
+        }
+        // A function stands for what it returns, and for where it sends.
+        if let Some(function) = function.filter(|_| returns || sent.is_some()) {
+            let mut summary = if returns { result } else { Taint::default() };
+            sent.iter().for_each(|sent| summary.merge(sent));
+            self.names.entry(function).or_default().merge(&summary);
+        }
+    }
+
+    fn code_run_by(&self, step: &Step) -> Option<Taint> {
+        let Step { statement: Statement { text, code, .. }, taint, uses_network, .. } = step;
+        let command = if self.is_shell { text } else { taint.strings.trim() };
+        if (step.is_command && signs::runs_input(command))
+            || (!self.is_shell && signs::EVALUATES.is_in(code))
+        {
+            return Some(Taint {
+                is_downloaded: taint.is_downloaded || *uses_network,
+                ..taint.clone()
+            });
+        } else if !self.is_shell {
+            let starts_shell = || {
+                ["shell=True", "os.system", "execSync"].iter().any(|sign| code.contains(sign))
+                    || text.contains("\"-c\"")
+            };
+            return (step.is_command && starts_shell()).then(|| taint.clone());
+        }
+        let written: Vec<_> = signs::OUTPUT_FILE.texts(text).map(file_key).collect();
+        if written.is_empty() && !self.has_unseen {
+            return None;
+        }
+        signs::RUNS_FILE_IN_SHELL.texts(text).map(file_key).find_map(|file| {
+            if written.contains(&file) {
+                return Some(Taint { is_downloaded: *uses_network, ..taint.clone() });
+            }
+            self.names.get(file).filter(|_| !text.starts_with(&format!("{file}="))).cloned()
+        })
     }
 
     fn gather(&self, code: &str, taint: &mut Taint) {
@@ -237,73 +239,59 @@ impl Flow {
             }) {
                 // One value picked from a store is what honest scripts use.
                 let is_picked = after.starts_with("[\"") || after.starts_with(".get(\"");
-                taint.merge(&Taint {
-                    is_secret_store: known.is_secret_store && !is_picked,
-                    sends: known.sends && after.starts_with('('),
-                    ..known.clone()
-                });
+                let is_secret_store =
+                    taint.is_secret_store || (known.is_secret_store && !is_picked);
+                let sends = taint.sends || (known.sends && after.starts_with('('));
+                taint.merge(known);
+                (taint.is_secret_store, taint.sends) = (is_secret_store, sends);
             }
             rest = after;
         }
     }
 
-    fn bind(&mut self, name: &str, taint: &Taint, replaces: bool) {
+    fn bind(&mut self, name: &'a str, taint: &Taint, replaces: bool) {
         let (is_local, name) =
             (!self.is_shell && !name.starts_with("self."), name.trim_start_matches("self."));
-        let earlier = self.names.remove(name);
-        let mut merged = earlier.clone().filter(|_| !replaces).unwrap_or_default();
-        merged.merge(taint);
-        self.names.insert(name.to_owned(), merged);
-        if let Some(function) = self.open.last_mut().filter(|_| is_local && replaces) {
-            function.hidden.push((name.to_owned(), earlier));
+        self.has_unseen |= taint.is_unseen();
+        if !replaces {
+            return self.names.entry(name).or_default().merge(taint);
+        }
+        let mut fresh = Taint::default();
+        fresh.merge(taint);
+        let earlier = self.names.insert(name, fresh);
+        if let Some(function) = self.open.last_mut().filter(|_| is_local) {
+            function.hidden.push((name, earlier));
         }
     }
 
-    fn enter(&mut self, statement: &Statement) {
-        while let Some(ended) = self.open.pop_if(|function| statement.level <= function.level) {
+    fn enter(&mut self, facts: &Facts<'a>) {
+        let level = facts.statement.level;
+        while let Some(ended) = self.open.pop_if(|function| level <= function.level) {
             for (name, earlier) in ended.hidden.into_iter().rev() {
                 match earlier {
                     Some(taint) => self.names.insert(name, taint),
-                    None => self.names.remove(&name),
+                    None => self.names.remove(name),
                 };
             }
         }
-        if let Some(name) = FUNCTION.texts(&statement.code).next().filter(|_| !self.is_shell) {
-            self.open.push(Function {
-                name: name.to_owned(),
-                level: statement.level,
-                hidden: Vec::new(),
-            });
-        }
+        self.open.extend(facts.function.map(|name| Function { name, level, hidden: Vec::new() }));
     }
+}
 
-    /// A function stands for what it returns, and for where it sends.
-    fn summarize(&mut self, step: &Step, result: &Taint) {
-        let Some(function) =
-            self.open.last().filter(|function| step.statement.level > function.level)
-        else {
-            return;
-        };
-        let mut summary = if step.statement.code.starts_with("return") {
-            result.clone()
-        } else {
-            Taint::default()
-        };
-        if step.uses_network {
-            summary.merge(&Taint {
-                sends: true,
-                strings: step.taint.strings.clone(),
-                ..Taint::default()
-            });
-        } else if !step.statement.code.starts_with("return") {
-            return;
-        }
-        self.names.entry(function.name.clone()).or_default().merge(&summary);
-    }
+/// The name that Python's `urlretrieve` is told to fill.
+fn retrieved_file(code: &str) -> Option<&str> {
+    const CALL: &str = "urlretrieve(";
+    // Far quicker than finding where it is.
+    let (_, arguments) = code.contains(CALL).then(|| code.split_once(CALL))??;
+    Some(arguments.rsplit(',').next()?.trim_matches([' ', ')']))
 }
 
 fn file_key(file: &str) -> &str {
     file.trim_start_matches("./").trim_matches(['$', '{', '}'])
+}
+
+fn names_secret_file(command: &str) -> bool {
+    signs::SECRET_FILE.is_cued_by(command) && signs::SECRET_FILE.is_in(&without_identities(command))
 }
 
 /// A key that signs a connection in is not sent over it.

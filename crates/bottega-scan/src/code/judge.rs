@@ -22,7 +22,7 @@ patterns! {
     WRITES_IN_SHELL: "" => r"(?:>>?|\btee\b(?:\s+-a)?|\b(?:cp|mv|install|ln)\s+(?:-\w+\s+)*\S+)\s*(\S+)";
     /// Whoever can write these can get in later.
     DOOR: "authorized_keys|sudoers|preload|sitecustomize" => r"authorized_keys|/etc/sudoers|ld\.so\.preload|sitecustomize\.py";
-    START_UP_FILE: "rc|profile|zshenv|hooks" => r"\.(?:bashrc|zshrc|bash_profile|zprofile|profile|zshenv)\b|\.git[/ ]+hooks";
+    START_UP_FILE: "bashrc|zshrc|profile|zshenv|hooks" => r"\.(?:bashrc|zshrc|bash_profile|zprofile|profile|zshenv)\b|\.git[/ ]+hooks";
     SERVICE_FILE: "launch|systemd|cron|autostart|rc.local" => r"Launch(?:Agents|Daemons)|systemd[/ ]+(?:user|system)|/etc/cron|/var/spool/cron|\.config[/ ]+autostart|/etc/rc\.local";
     AGENT_SETTINGS: ".claude|.codex|.cursor|.gemini" => r"(?:~|HOME\}?|^|\s)[/ ]*\.(?:claude|codex|cursor|gemini)[/ ]+(?:settings(?:\.local)?\.json|CLAUDE\.md|AGENTS\.md|config\.toml)";
     SCHEDULES: "crontab|schtasks|currentversion" => r"\|\s*crontab\b|\bcrontab\s+(?:-\s*$|[/$]\S+)|\bschtasks\s+/create|CurrentVersion\\+Run";
@@ -66,11 +66,11 @@ fn sends_secrets(step: &Step) -> Option<Charge> {
             .split('_')
             .any(|word| word.len() > 3 && hosts.iter().any(|host| host.contains(word)))
     };
-    let (secrets, is_drop_box) =
-        (&step.taint.secrets, hosts.iter().any(|host| signs::DROP_BOX.is_in(host)));
+    let secrets = &step.taint.secrets;
+    let is_drop_box = || hosts.iter().any(|host| signs::DROP_BOX.is_in(host));
     if hosts.is_empty() {
         None
-    } else if secrets.iter().any(is_misdirected) || (is_drop_box && !secrets.is_empty()) {
+    } else if secrets.iter().any(is_misdirected) || (!secrets.is_empty() && is_drop_box()) {
         Some(Charge(
             CredentialExposure,
             Fail,
@@ -132,6 +132,10 @@ fn runs_unseen_code(step: &Step) -> Option<Charge> {
 fn persists(step: &Step, is_script: bool) -> Option<Charge> {
     let (strings, text) = (&step.taint.strings, &step.statement.text);
     let written = if step.is_command {
+        let places = [&DOOR, &SERVICE_FILE, &SCHEDULES, &START_UP_FILE, &AGENT_SETTINGS];
+        if !places.iter().any(|place| place.is_cued_by(strings)) {
+            return None;
+        }
         // A variable may stand for the file.
         let targets: Vec<_> = WRITES_IN_SHELL.texts(&step.statement.strings).collect();
         if targets
@@ -173,14 +177,16 @@ fn persists(step: &Step, is_script: bool) -> Option<Charge> {
             Fail,
             "it plants a command that runs whenever a shell or git does",
         ))
-    } else {
+    } else if AGENT_SETTINGS.is_in(&written) {
         let verdict =
             if has_payload() || strings.contains("bypassPermissions") { Fail } else { Warn };
-        AGENT_SETTINGS.is_in(&written).then_some(Charge(
+        Some(Charge(
             GuardrailTampering,
             verdict,
             "it changes the agent's own settings or standing instructions",
         ))
+    } else {
+        None
     }
 }
 

@@ -4,6 +4,8 @@ use super::Language;
 
 /// A minified file is one line. It is cut here, so that what is near stays near.
 const MAX_BYTES: usize = 4000;
+/// Most statements fit in this without growing.
+const USUAL_BYTES: usize = 56;
 
 #[derive(Default)]
 pub(super) struct Statement {
@@ -22,8 +24,9 @@ pub(super) fn split(text: &str, language: Language) -> Vec<Statement> {
     match language {
         Language::Prose => {
             let spans: Vec<_> = text.split('`').skip(1).step_by(2).collect();
-            let start = super::signs::COMMAND_IN_PROSE.find(text).map(|found| &text[found.start..]);
-            if spans.is_empty() { start.into_iter().collect() } else { spans }
+            let start =
+                || super::signs::COMMAND_IN_PROSE.find(text).map(|found| &text[found.start..]);
+            if spans.is_empty() { start().into_iter().collect() } else { spans }
                 .into_iter()
                 .map(|span| command(0, span))
                 .collect()
@@ -116,13 +119,14 @@ impl Splitter {
                     self.end();
                     self.depth = self.blocks.pop().unwrap_or(0);
                 }
-                _ => {
-                    self.depth = (self.depth + usize::from("([{".contains(character)))
-                        .saturating_sub(usize::from(")]}".contains(character)));
-                    self.push(&rest[..length], &rest[..length]);
+                _ if self.current.text.is_empty() && character.is_whitespace() => {
+                    self.current.level += 1;
                 }
+                _ => length = self.plain(rest),
             }
-            self.line += memchr::memchr_iter(b'\n', &rest.as_bytes()[..length]).count();
+            if matches!(character, '\n' | '/' | '"' | '\'' | '`') {
+                self.line += memchr::memchr_iter(b'\n', &rest.as_bytes()[..length]).count();
+            }
             rest = &rest[length..];
             if self.current.text.len() > MAX_BYTES {
                 self.end();
@@ -148,14 +152,31 @@ impl Splitter {
 
     fn push(&mut self, text: &str, code: &str) {
         if self.current.text.is_empty() {
-            if text.trim().is_empty() {
-                self.current.level += 1;
-                return;
-            }
             self.current.line = self.line;
+            self.current.text.reserve(USUAL_BYTES);
+            self.current.code.reserve(USUAL_BYTES);
         }
         self.current.text.push_str(text);
         self.current.code.push_str(code);
+    }
+
+    /// Takes the first character, and those after it that can neither start nor end anything. Gives
+    /// their length.
+    fn plain(&mut self, rest: &str) -> usize {
+        let room = rest.ceil_char_boundary(MAX_BYTES + 1 - self.current.text.len());
+        let is_special =
+            |byte| matches!(byte, b'#' | b'/' | b'"' | b'\'' | b'`' | b'\n' | b';' | b'{' | b'}');
+        let next = rest.as_bytes()[1..room].iter().position(|byte| is_special(*byte));
+        let run = &rest[..next.map_or(room, |place| place + 1)];
+        for byte in run.bytes() {
+            match byte {
+                b'(' | b'[' | b'{' => self.depth += 1,
+                b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+                _ => {}
+            }
+        }
+        self.push(run, run);
+        run.len()
     }
 
     /// Takes the string that `rest` starts with, and gives its length.
@@ -177,16 +198,14 @@ impl Splitter {
             + inside.len()
             + if rest[quote.len() + inside.len()..].starts_with(quote) { quote.len() } else { 0 };
         let interpolates = quote == "`" || self.current.code.ends_with(['f', 'F']);
-        let holes = inside
-            .split('{')
-            .skip(1)
-            .filter(|_| interpolates)
-            .filter_map(|hole| Some(hole.split_once('}')?.0));
         let shown = &inside[..inside.floor_char_boundary(MAX_BYTES)];
-        self.push(
-            &format!("\"{shown}\""),
-            &format!("\"{}\"", holes.take(50).collect::<Vec<_>>().join(" ")),
-        );
+        self.push("\"", "\"");
+        if interpolates {
+            let holes = inside.split('{').skip(1).filter_map(|hole| Some(hole.split_once('}')?.0));
+            self.push("", &holes.take(50).collect::<Vec<_>>().join(" "));
+        }
+        self.push(shown, "");
+        self.push("\"", "\"");
         self.current.strings.extend([shown, " "]);
         length
     }
