@@ -31,14 +31,6 @@ impl Error {
         self.refusals.iter().any(|refusal| refusal.code.effect() == Effect::ExceedsLimit)
     }
 
-    /// Reports the faults against another file, for callers that reuse the frontmatter reader.
-    pub fn in_file(mut self, file: &str) -> Self {
-        for diagnostic in self.refusals.iter_mut().chain(&mut self.warnings) {
-            file.clone_into(&mut diagnostic.file);
-        }
-        self
-    }
-
     pub(crate) fn new(
         code: Code,
         file: &str,

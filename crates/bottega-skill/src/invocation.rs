@@ -37,10 +37,6 @@ impl Manifest {
         let mut pieces = self.body().split('$');
         let (mut text, mut took_arguments) = (pieces.next().unwrap_or_default().to_owned(), false);
         for piece in pieces {
-            let continues = |name: &str, rest: &str| {
-                !name.ends_with(['}', ']'])
-                    && rest.starts_with(|next: char| next.is_alphanumeric() || next == '_')
-            };
             let found = values.iter().enumerate().find_map(|(place, (name, value))| {
                 Some((
                     place,
@@ -68,18 +64,31 @@ impl Manifest {
             .split(|character: char| !character.is_alphanumeric() && !"_-".contains(character));
         names.filter(|name| !matches!(*name, "" | "-")).map(str::to_owned).collect()
     }
+}
 
-    /// The lines of the file that a top-level key and its value take, without the last line end.
-    pub(crate) fn section(&self, key: &str) -> Option<std::ops::Range<usize>> {
-        let (front, first) = (self.frontmatter(), self.keys().find(|(name, _)| *name == key)?.1);
-        let next = self.keys().map(|(_, line)| line).filter(|line| *line > first).min();
-        let offset = |line: usize| {
-            front.text().split_inclusive('\n').take(line - 1).map(str::len).sum::<usize>()
-        };
-        let (start, end) = (
-            offset(first),
-            offset(next.unwrap_or(front.first_line() + front.yaml().lines().count())),
-        );
-        Some(start..start + front.text()[start..end].trim_end().len())
+/// Whether `rest` makes a longer placeholder of `name`, such as that of an argument that is missing.
+fn continues(name: &str, rest: &str) -> bool {
+    let is_index =
+        || rest.strip_prefix('[').is_some_and(|index| index.starts_with(char::is_numeric));
+    (name == "ARGUMENTS" && is_index())
+        || (!name.ends_with(['}', ']'])
+            && rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Manifest, Policy};
+
+    #[test]
+    fn placeholders_are_filled_and_those_without_an_argument_stay() {
+        for (body, expected) in [
+            ("$ARGUMENTS; $1, $ARGUMENTS[0], $to", "one 'and two'; and two, one, and two"),
+            ("$0 $2 $ARGUMENTS[2] $total", "one $2 $ARGUMENTS[2] $total"),
+            ("${CLAUDE_SKILL_DIR}/go", "/skills/a/go\n\nARGUMENTS: one 'and two'"),
+        ] {
+            let text = format!("---\nname: a\ndescription: b\narguments: [from, to]\n---\n{body}");
+            let manifest = Manifest::parse(text.as_bytes(), None, Policy::Strict).unwrap();
+            assert_eq!(manifest.invoke("one 'and two'", "/skills/a"), expected);
+        }
     }
 }

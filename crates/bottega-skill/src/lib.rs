@@ -37,4 +37,6 @@ pub use limits::{
     MAX_BUNDLE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_FILES, MAX_FRONTMATTER_BYTES,
     MAX_NAME_CHARACTERS, MAX_ZIP_BYTES,
 };
-pub use manifest::{Frontmatter, MANIFEST_FILE, Manifest, decode, split_frontmatter};
+pub use manifest::{
+    Frontmatter, MANIFEST_FILE, Manifest, decode, is_plain_name, split_frontmatter,
+};

@@ -44,12 +44,9 @@ fn fix_manifest(bundle: &Bundle) -> Option<String> {
             edits.push((section, format!("{key}: {}", quoted(value))));
         }
     }
-    let line_start =
-        |line: usize| original.split_inclusive('\n').take(line - 1).map(str::len).sum::<usize>();
-    let (fence, yaml) = (
-        line_start(manifest.frontmatter().first_line() - 1),
-        line_start(manifest.frontmatter().first_line()),
-    );
+    let front = manifest.frontmatter();
+    let [fence, yaml] =
+        [front.first_line() - 1, front.first_line()].map(|line| front.line_start(line));
     if has(Code::NameMissing)
         && manifest.section("name").is_none()
         && slug(manifest.name()) == manifest.name()

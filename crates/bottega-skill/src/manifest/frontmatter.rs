@@ -37,6 +37,11 @@ impl Frontmatter {
         &self.text
     }
 
+    /// Where a line, counted from 1, starts in [`text`](Self::text).
+    pub(crate) fn line_start(&self, line: usize) -> usize {
+        self.text.split_inclusive('\n').take(line - 1).map(str::len).sum()
+    }
+
     pub(super) fn yaml_offset(&self) -> usize {
         self.yaml.start
     }
@@ -57,7 +62,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
 
 /// Decodes a Markdown file and finds its frontmatter.
 ///
-/// Errors name `SKILL.md`; use [`Error::in_file`] for another file.
+/// Errors name `SKILL.md`, whatever the file is called.
 pub fn split_frontmatter(bytes: &[u8]) -> Result<Frontmatter, Error> {
     let text = decode(bytes)?;
     let opening = text.len() - skip_preamble(&text).len();

@@ -9,6 +9,7 @@ mod repair;
 mod rules;
 mod yaml;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use self::fields::Fields;
@@ -16,6 +17,7 @@ pub use self::file_name::MANIFEST_FILE;
 pub(crate) use self::file_name::{choose_manifest, is_manifest_name, spelling_warning};
 pub use self::frontmatter::{Frontmatter, decode, split_frontmatter};
 use self::lines::Lines;
+pub use self::rules::is_plain_name;
 pub(crate) use self::rules::slug;
 use self::yaml::Value;
 use crate::diagnostic::excerpt;
@@ -108,6 +110,15 @@ impl Manifest {
             "false" | "no" | "off" | "0" => Some(false),
             _ => None,
         }
+    }
+
+    /// The lines of the file that a top-level key and its value take, without the last line end.
+    pub(crate) fn section(&self, key: &str) -> Option<Range<usize>> {
+        let (front, first) = (&self.frontmatter, self.fields.get(key)?.location.line);
+        let next = self.keys().map(|(_, line)| line).filter(|line| *line > first).min();
+        let next = next.unwrap_or(front.first_line() + front.yaml().lines().count());
+        let start = front.line_start(first);
+        Some(start..start + front.text()[start..front.line_start(next)].trim_end().len())
     }
 
     /// `fault`, pointed at the line of a top-level key.

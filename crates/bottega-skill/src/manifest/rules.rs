@@ -81,10 +81,15 @@ fn find_tag(text: &str) -> Option<&str> {
 
 /// The name itself if it is safe; else its slug, with a hash that keeps different names apart.
 pub(super) fn mount_name(name: &str) -> String {
-    if name.len() <= MAX_NAME_CHARACTERS && name.chars().all(is_name_character) {
+    if is_plain_name(name) {
         return name.to_owned();
     }
     format!("{}-{}", slug(name), hex::encode(&Sha256::digest(name)[..4]))
+}
+
+/// Whether a name is 1 to 64 of `a-z`, `0-9` and `-`, and so safe as a folder's.
+pub fn is_plain_name(name: &str) -> bool {
+    (1..=MAX_NAME_CHARACTERS).contains(&name.len()) && name.chars().all(is_name_character)
 }
 
 fn is_name_character(character: char) -> bool {

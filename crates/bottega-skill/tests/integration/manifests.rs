@@ -197,7 +197,6 @@ fn a_refusal_names_the_file_the_line_and_the_remedy() {
     assert_eq!(fault.to_string(), format!("SKILL.md:4: {message}"));
     assert_eq!(&text[fault.span.clone().unwrap()], "name: My Skill");
     assert_eq!(serde_json::to_value(fault).unwrap()["code"], "name-characters");
-    assert!(error.in_file("agent.md").to_string().starts_with("agent.md, line 4"));
 }
 
 #[test]
