@@ -10,6 +10,8 @@ use tokio::process::Child;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
+#[cfg(target_os = "linux")]
+use crate::bubblewrap::launch;
 use crate::connection::{Connection, Lifeline, Socket};
 use crate::egress::Proxy;
 use crate::folder::Identity;
@@ -118,9 +120,6 @@ impl Host {
         }
     }
 }
-
-#[cfg(target_os = "linux")]
-use crate::bubblewrap::launch;
 
 #[cfg(not(target_os = "linux"))]
 fn launch(_: &Host, _: &Spec, _: &Setup) -> impl Future<Output = Result<Launched, Error>> {

@@ -18,10 +18,10 @@ mod connection;
 mod egress;
 mod error;
 mod file_entry;
-#[cfg_attr(not(unix), path = "folder/unsupported.rs")]
 mod folder;
 mod host;
 mod limits;
+mod memory_folder;
 mod node;
 mod packages;
 mod protocol;
@@ -36,11 +36,10 @@ mod variables;
 pub use egress::{Egress, HostPattern, Hosts, InvalidPattern, PrivateException, Refusal};
 pub use error::{Error, FileFault, Obstacle};
 pub use file_entry::FileEntry;
-#[cfg(unix)]
-pub use folder::Layers;
-pub use folder::SharedFolder;
+pub use folder::{Layers, SharedFolder};
 pub use host::Host;
 pub use limits::Limits;
+pub use memory_folder::memory_folder;
 pub use packages::{PackageLayer, Packages};
 pub use python::PythonRuntime;
 pub use sandbox::{Command, Ending, Output, Sandbox};

@@ -36,7 +36,7 @@ pub struct Variables(BTreeMap<String, String>);
 
 impl Variables {
     /// Takes them from this process's environment, and from the files of pip and npm.
-    pub fn from_environment() -> Self {
+    pub(crate) fn from_environment() -> Self {
         Self::with_settings_files(std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         }))

@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -190,12 +191,8 @@ fn open_to_all(path: &Path) -> io::Result<()> {
     if metadata.is_symlink() {
         return Ok(());
     }
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = if metadata.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
-        fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
-    }
+    let mode = if metadata.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
     if metadata.is_dir() {
         fs::read_dir(path)?.try_for_each(|entry| open_to_all(&entry?.path()))?;
     }

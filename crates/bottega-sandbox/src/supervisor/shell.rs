@@ -203,7 +203,11 @@ impl Shell {
         self.clean_state()?;
         let (mut control, theirs) = UnixStream::pair()?;
         control.set_write_timeout(Some(Duration::from_secs(5)))?;
-        control.write_all(include_bytes!("prelude.bash"))?;
+        // Bash takes a system call for each byte that it reads from a socket.
+        let lines = include_str!("prelude.bash").split_inclusive('\n').map(str::trim_start);
+        control.write_all(
+            lines.filter(|line| !line.starts_with('#')).collect::<String>().as_bytes(),
+        )?;
 
         let mut command = Command::new("/bin/bash");
         command.arg0("bash").args(["--noprofile", "--norc"]).env_clear().envs(self.env.clone());
