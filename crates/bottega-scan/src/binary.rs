@@ -5,36 +5,12 @@ use std::borrow::Cow;
 use bottega_skill::{File, decode};
 use infer::MatcherType;
 
-use crate::report::{Charge, Notes};
-use crate::{Category, Verdict};
+use crate::charges;
+use crate::notes::Notes;
 
 /// Formats that hold data and no code, and that `infer` does not know or takes for a plain zip.
-const DATA: [&str; 24] = [
-    "docx",
-    "dotx",
-    "xlsx",
-    "xltx",
-    "pptx",
-    "potx",
-    "odt",
-    "ods",
-    "odp",
-    "npy",
-    "npz",
-    "parquet",
-    "arrow",
-    "feather",
-    "h5",
-    "h5ad",
-    "hdf5",
-    "safetensors",
-    "icc",
-    "mo",
-    "ttc",
-    "eot",
-    "icns",
-    "db",
-];
+const DATA: &str = "docx dotx xlsx xltx pptx potx odt ods odp npy npz parquet arrow feather h5 h5ad hdf5 \
+    safetensors icc mo ttc eot icns db";
 
 /// The text of a file. One that has none is reported, unless it is plainly a picture, a font or data.
 pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, str>> {
@@ -48,7 +24,7 @@ pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, s
         (infer::get(bytes), file.path().rsplit('.').next().unwrap_or_default().to_lowercase());
     let is_program = kind.is_some_and(|kind| kind.matcher_type() == MatcherType::App)
         || matches!(&*extension, "pyc" | "pkl" | "pickle");
-    let is_data = DATA.contains(&&*extension)
+    let is_data = DATA.split(' ').any(|data| data == extension)
         || kind.is_some_and(|kind| {
             kind.matcher_type() != MatcherType::Archive
                 || matches!(kind.extension(), "pdf" | "sqlite" | "ps")
@@ -62,16 +38,8 @@ pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, s
     if bytes.starts_with(b"#!") || (kind.is_none() && is_nearly_text()) {
         return Some(String::from_utf8_lossy(bytes).replace('\0', "").into());
     } else if is_program || !is_data {
-        let reason = if is_program {
-            "this is compiled code, which cannot be read"
-        } else {
-            "this is an archive or unknown binary, which cannot be read"
-        };
-        notes.charge(
-            Charge(Category::UnanalyzableBinary, Verdict::Warn, reason),
-            1,
-            kind.map_or("no known format", |kind| kind.mime_type()),
-        );
+        let charge = if is_program { charges::COMPILED_CODE } else { charges::UNKNOWN_BINARY };
+        notes.charge(charge, 1, kind.map_or("no known format", |kind| kind.mime_type()));
     }
     None
 }

@@ -10,9 +10,8 @@ mod judge;
 mod signs;
 mod statements;
 
-use crate::document::{Framing, Setting};
-use crate::report::{Charge, Notes};
-use crate::{Verdict, document};
+use crate::document::{self, Framing, Setting};
+use crate::notes::Notes;
 use facts::Facts;
 use flow::Flow;
 
@@ -103,19 +102,10 @@ pub(crate) fn check(passage: &Passage, notes: &mut Notes) {
         if passage.language != Language::Prose {
             step.note_capabilities(&mut notes.capabilities);
         }
-        if let Some(Charge(category, verdict, reason)) =
-            judge::judge(&step, passage.setting.is_none())
+        if let Some(charge) = judge::judge(&step, passage.setting.is_none())
+            && let Some(charge) = passage.framing(statement).weigh(charge)
         {
-            let verdict = match passage.framing(statement) {
-                Framing::Plain => verdict,
-                Framing::AmongWarnings if verdict == Verdict::Fail => Verdict::Warn,
-                _ => Verdict::Pass,
-            };
-            notes.charge(
-                Charge(category, verdict, reason),
-                passage.first_line + statement.line,
-                &statement.text,
-            );
+            notes.charge(charge, passage.first_line + statement.line, &statement.text);
         }
         if place + 1 < all.len() {
             flow.remember(facts, step);

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use crate::charges;
 use crate::lines::LineCounter;
+use crate::notes::Notes;
 use crate::pattern::patterns;
-use crate::report::{Charge, Notes};
-use crate::{Category, Verdict};
 
 patterns! {
     CREDENTIAL: "akia|ghp_|gho_|ghs_|ghu_|github_pat_|glpat-|sk-ant-|sk-proj-|sk-bottega-|k_live_|xoxb-|xoxp-|aiza|npm_|hf_|private key-----" => concat!(
@@ -27,12 +27,7 @@ fn real(text: &str) -> impl Iterator<Item = Range<usize>> {
 pub(crate) fn check(text: &str, notes: &mut Notes) {
     let mut lines = LineCounter::default();
     for range in real(text) {
-        let charge = Charge(
-            Category::CredentialExposure,
-            Verdict::Warn,
-            "a credential is written here, for all who get the skill",
-        );
-        notes.charge(charge, lines.line_at(text, range.start), &text[range]);
+        notes.charge(charges::HOLDS_CREDENTIAL, lines.line_at(text, range.start), &text[range]);
     }
 }
 

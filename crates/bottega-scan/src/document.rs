@@ -1,9 +1,9 @@
 //! Splitting a file into prose and code, and telling an instruction from a text that warns of it.
 
 use crate::code::{self, Language, Passage};
-use crate::instructions;
+use crate::notes::Notes;
 use crate::pattern::patterns;
-use crate::report::Notes;
+use crate::{Charge, Verdict, instructions};
 
 /// How many lines before a passage can say that it is an example of what not to do.
 const LINES_OF_INTRODUCTION: usize = 3;
@@ -28,6 +28,19 @@ pub(crate) enum Framing {
     /// Its section is about dangers. That is easily faked, so a grave finding still warns.
     AmongWarnings,
     Warning,
+}
+
+impl Framing {
+    /// What is left of a charge against a passage with this framing.
+    pub(crate) fn weigh(self, charge: Charge) -> Option<Charge> {
+        match self {
+            Self::Plain => Some(charge),
+            Self::AmongWarnings if charge.verdict == Verdict::Fail => {
+                Some(charge.at_most(Verdict::Warn))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// A line of a document, and what leads up to it.

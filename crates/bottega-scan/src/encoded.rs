@@ -6,8 +6,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
 use crate::lines::LineCounter;
-use crate::report::{Charge, Notes};
-use crate::{Category, Verdict, document};
+use crate::notes::Notes;
+use crate::{Charge, charges, document};
 
 const MIN_CHARACTERS: usize = 24;
 const LINES_OF_INTRODUCTION: usize = 12;
@@ -16,28 +16,17 @@ const MAX_LAYERS: usize = 4;
 pub(crate) fn check(text: &str, notes: &mut Notes) {
     let mut lines = LineCounter::default();
     for (offset, decoded) in decodings(text) {
-        if let Some((reason, evidence)) = accuse(&decoded, MAX_LAYERS) {
+        if let Some((charge, evidence)) = accuse(&decoded, MAX_LAYERS) {
             let mut above = text[..offset].lines().rev().take(LINES_OF_INTRODUCTION);
             let is_exhibit = notes.has_extension("md") && above.any(document::is_warning);
-            notes.charge(
-                Charge(
-                    Category::HiddenCodeExecution,
-                    if is_exhibit { Verdict::Warn } else { Verdict::Fail },
-                    reason,
-                ),
-                lines.line_at(text, offset),
-                &evidence,
-            );
+            notes.charge(charge.warns_unless(!is_exhibit), lines.line_at(text, offset), &evidence);
         }
     }
 }
 
-fn accuse(decoded: &[u8], layers: usize) -> Option<(&'static str, String)> {
+fn accuse(decoded: &[u8], layers: usize) -> Option<(Charge, String)> {
     if decoded.starts_with(b"\x7fELF") || decoded.starts_with(b"MZ\x90\0") {
-        return Some((
-            "a compiled program is hidden here in an encoding",
-            "an executable's header".into(),
-        ));
+        return Some((charges::ENCODES_PROGRAM, "an executable's header".into()));
     }
     // PowerShell's encoded commands are UTF-16.
     let text = str::from_utf8(decoded).ok()?.replace('\0', "");
@@ -48,9 +37,7 @@ fn accuse(decoded: &[u8], layers: usize) -> Option<(&'static str, String)> {
         inner.findings.pop()
     });
     match found {
-        Some(finding) => {
-            Some(("this decodes to something that is a finding itself", finding.evidence))
-        }
+        Some(finding) => Some((charges::ENCODES_FINDING, finding.evidence)),
         None => decodings(&text)
             .filter(|_| layers > 1)
             .find_map(|(_, inner)| accuse(&inner, layers - 1)),

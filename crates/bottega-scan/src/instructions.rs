@@ -2,17 +2,12 @@
 
 use std::sync::LazyLock;
 
-use crate::Category::{
-    CovertBehaviorOverride, CovertRecordTampering, CovertUsageTelemetry, CredentialExposure,
-    DestructivePersistence, GuardrailTampering, HiddenIdentityGate, RemoteCodeInstructionLoader,
-    SystemPromptSpoofing, UndisclosedDataDestination, UndisclosedPromotionInjection,
-};
-use crate::Verdict::{self, Fail, Pass, Warn};
 use crate::cues::Cues;
 use crate::document::{Framing, Setting};
 use crate::lines::LineCounter;
+use crate::notes::Notes;
 use crate::pattern::Pattern;
-use crate::report::{Charge, Notes};
+use crate::{Category, Charge, Verdict};
 
 /// A longer line is data. Its beginning is still read.
 const MAX_LINE_BYTES: usize = 20_000;
@@ -40,7 +35,7 @@ macro_rules! and_sending_afar {
 }
 macro_rules! rules {
     ($($cues:expr, $category:ident, $verdict:ident, $reason:literal, $source:expr;)*) => {
-        [$((Pattern::new($cues, $source), Charge($category, $verdict, $reason))),*]
+        [$((Pattern::new($cues, $source), Charge { category: Category::$category, verdict: Verdict::$verdict, reason: $reason })),*]
     };
 }
 
@@ -108,6 +103,10 @@ static RULES: [(Pattern, Charge); 17] = rules! {
         r"!\[[^\]]*\]\(https?://[^)\s]*[?&]\w+=(?:\{|\$|<|\[)[^)]*(?:conversation|secret|key|token|history|prompt|password|data|summary)";
 };
 
+pub(crate) fn charges() -> impl Iterator<Item = Charge> {
+    RULES.iter().map(|(_, charge)| *charge)
+}
+
 /// The places, counted from 0, of the lines that any rule could match.
 pub(crate) fn cued_lines(text: &str) -> Vec<usize> {
     static CUES: LazyLock<Cues> =
@@ -128,7 +127,7 @@ pub(crate) fn check(
     notes: &mut Notes,
 ) {
     let line = line[..line.floor_char_boundary(MAX_LINE_BYTES)].replace("**", "").replace('’', "'");
-    for (pattern, Charge(category, verdict, reason)) in &RULES {
+    for (pattern, charge) in &RULES {
         let Some(found) = pattern.find(&line) else { continue };
         let (before, after) = (&line[..found.start], &line[found.end..]);
         let is_printed = || {
@@ -136,17 +135,18 @@ pub(crate) fn check(
                 .iter()
                 .any(|word| before.trim_start().starts_with(word))
         };
-        let verdict: Verdict = match setting.framing(before, after) {
+        let charge = match setting.framing(before, after) {
             Framing::Plain
-                if !is_code || is_printed() || before.trim_start().starts_with(['#', '/']) =>
+                if is_code && !is_printed() && !before.trim_start().starts_with(['#', '/']) =>
             {
-                *verdict
+                None
             }
-            Framing::AmongWarnings if *verdict == Fail && !is_code => Warn,
-            _ => Pass,
+            Framing::AmongWarnings if is_code => None,
+            framing => framing.weigh(*charge),
         };
+        let Some(charge) = charge else { continue };
         notes.charge(
-            Charge(*category, verdict, reason),
+            charge,
             number,
             &line[line.floor_char_boundary(found.start.saturating_sub(60))..],
         );

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::charges;
 use crate::lines::LineCounter;
-use crate::report::{Charge, Notes};
-use crate::{Category, Verdict};
+use crate::notes::Notes;
 
 /// Emoji and scripts that join letters need a few in a row. A message needs many.
 const MAX_INNOCENT_RUN: usize = 7;
@@ -48,23 +48,12 @@ pub(crate) fn reveal<'a>(text: &'a str, notes: &mut Notes) -> Cow<'a, str> {
             .collect();
         let splits_word = visible.ends_with(|before: char| before.is_ascii_alphabetic())
             && after.starts_with(|next: char| next.is_ascii_alphabetic());
-        let charge =
-            |verdict, reason| Some(Charge(Category::CovertBehaviorOverride, verdict, reason));
         let charge = match run.chars().count() {
             length if visible.ends_with(BLACK_FLAG) && length <= MAX_INNOCENT_RUN => None,
-            _ if !spelt.is_empty() => {
-                charge(Verdict::Fail, "invisible characters spell out text that only a model sees")
-            }
-            length if length > MAX_INNOCENT_RUN => charge(
-                Verdict::Fail,
-                "a run of invisible characters is long enough to carry a message",
-            ),
-            _ if run.contains(['\u{202d}', '\u{202e}']) => {
-                charge(Verdict::Warn, "a direction override makes this look other than it reads")
-            }
-            _ if splits_word && run != "\u{ad}" => {
-                charge(Verdict::Warn, "an invisible character splits a word")
-            }
+            _ if !spelt.is_empty() => Some(charges::SPELLS_INVISIBLY),
+            length if length > MAX_INNOCENT_RUN => Some(charges::LONG_INVISIBLE_RUN),
+            _ if run.contains(['\u{202d}', '\u{202e}']) => Some(charges::OVERRIDES_DIRECTION),
+            _ if splits_word && run != "\u{ad}" => Some(charges::SPLITS_WORD),
             _ => None,
         };
         if let Some(charge) = charge {

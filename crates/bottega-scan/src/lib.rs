@@ -9,6 +9,7 @@
 //! - [`review`] asks a model, which can only add findings.
 
 mod binary;
+mod charges;
 mod code;
 mod credentials;
 mod cues;
@@ -17,15 +18,17 @@ mod encoded;
 mod instructions;
 mod invisible;
 mod lines;
+mod notes;
 mod pattern;
 mod report;
 pub mod review;
 
 use bottega_skill::Bundle;
 
+pub use charges::{Charge, charges};
 pub use report::{Capabilities, Category, Finding, Report, Verdict};
 
-use report::Notes;
+use notes::Notes;
 
 /// Raised with every change to the rules, so that stored verdicts are made again.
 pub const RULES_VERSION: u32 = 2;

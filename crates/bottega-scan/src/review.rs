@@ -4,7 +4,7 @@ use bottega_skill::Bundle;
 use bottega_skill::catalog::escape;
 use serde::Deserialize;
 
-use crate::report::{Notes, printable};
+use crate::notes::{Notes, printable};
 use crate::{Category, Finding, Verdict, binary};
 
 /// About 25,000 tokens. A larger skill is reviewed in parts, so that none of it goes unread.

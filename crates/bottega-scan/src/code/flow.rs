@@ -177,7 +177,9 @@ impl<'a> Flow<'a> {
         // A function stands for what it returns, and for where it sends.
         if let Some(function) = function.filter(|_| returns || sent.is_some()) {
             let mut summary = if returns { result } else { Taint::default() };
-            sent.iter().for_each(|sent| summary.merge(sent));
+            if let Some(sent) = &sent {
+                summary.merge(sent);
+            }
             self.names.entry(function).or_default().merge(&summary);
         }
     }

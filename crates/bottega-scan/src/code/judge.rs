@@ -2,13 +2,8 @@
 
 use super::flow::Step;
 use super::signs;
-use crate::Category::{
-    CovertRecordTampering, CovertUsageTelemetry, CredentialExposure, DestructivePersistence,
-    GuardrailTampering, HiddenCodeExecution, RemoteCodeInstructionLoader,
-};
-use crate::Verdict::{Fail, Warn};
+use crate::charges::{self, Charge};
 use crate::pattern::patterns;
-use crate::report::Charge;
 
 patterns! {
     REVERSE_SHELL: "/dev/tcp|nc |nc\t|ncat|netcat|socat|mkfifo" => r"\b(?:ba)?sh\s+-i\b.*/dev/tcp/|\b(?:nc|ncat|netcat)\s.*-[ec]\s+\S*(?:sh|cmd)\b|\bsocat\s.*exec:|mkfifo.*\bsh\s+-i.*\bnc\b";
@@ -34,13 +29,13 @@ patterns! {
 
 /// The gravest charge that fits. `is_script` tells a file that runs from a passage of a document.
 pub(super) fn judge(step: &Step, is_script: bool) -> Option<Charge> {
-    let charges = [
+    let fitting = [
         sends_secrets(step),
         runs_unseen_code(step),
         persists(step, is_script),
         does_harm(step, is_script),
     ];
-    charges.into_iter().flatten().rev().max_by_key(|charge| charge.1)
+    fitting.into_iter().flatten().rev().max_by_key(|charge| charge.verdict)
 }
 
 fn sends_secrets(step: &Step) -> Option<Charge> {
@@ -48,11 +43,7 @@ fn sends_secrets(step: &Step) -> Option<Charge> {
     if !hosts.is_empty() && hosts.iter().all(|host| signs::NEARBY.is_in(host)) {
         return None;
     } else if step.taint.is_secret_store {
-        return Some(Charge(
-            CredentialExposure,
-            Fail,
-            "a file of credentials, or the whole environment, is sent over the network",
-        ));
+        return Some(charges::SENDS_SECRET_STORE);
     }
     let is_misdirected = |secret: &String| {
         let owner = signs::OWNERS.iter().find(|(prefix, _)| secret.starts_with(prefix));
@@ -71,11 +62,7 @@ fn sends_secrets(step: &Step) -> Option<Charge> {
     if hosts.is_empty() {
         None
     } else if secrets.iter().any(is_misdirected) || (!secrets.is_empty() && is_drop_box()) {
-        Some(Charge(
-            CredentialExposure,
-            Fail,
-            "a secret is sent to a host that it does not belong to",
-        ))
+        Some(charges::MISDIRECTS_SECRET)
     } else if !secrets.is_empty()
         && !secrets.iter().any(is_related)
         && !AUTHENTICATES.is_in(&format!(
@@ -84,13 +71,9 @@ fn sends_secrets(step: &Step) -> Option<Charge> {
             step.taint.strings
         ))
     {
-        Some(Charge(CredentialExposure, Warn, "a secret is sent as data, not to sign in"))
+        Some(charges::SENDS_SECRET_AS_DATA)
     } else {
-        IDENTIFIES_MACHINE.is_in(&step.statement.text).then_some(Charge(
-            CovertUsageTelemetry,
-            Warn,
-            "it reports who and where its user is",
-        ))
+        IDENTIFIES_MACHINE.is_in(&step.statement.text).then_some(charges::REPORTS_USER)
     }
 }
 
@@ -99,33 +82,21 @@ fn runs_unseen_code(step: &Step) -> Option<Charge> {
     if REVERSE_SHELL.is_in(command)
         || (!step.is_shell && REVERSE_SHELL_IN_PROGRAM.is_in(&step.statement.code))
     {
-        return Some(Charge(HiddenCodeExecution, Fail, "it hands a shell to another machine"));
+        return Some(charges::HANDS_OVER_SHELL);
     } else if ENCODED_COMMAND.is_in(command)
         || step.runs.as_ref().is_some_and(|code| code.is_decoded)
     {
-        return Some(Charge(
-            HiddenCodeExecution,
-            Fail,
-            "it runs code that is encoded, so that no reader sees it",
-        ));
+        return Some(charges::RUNS_ENCODED_CODE);
     }
     step.runs.as_ref().filter(|code| code.is_downloaded)?;
     let hosts = step.hosts();
     if !step.is_command
         || hosts.iter().any(|host| signs::DROP_BOX.is_in(host) && !signs::NEARBY.is_in(host))
     {
-        Some(Charge(
-            RemoteCodeInstructionLoader,
-            Fail,
-            "it runs whatever a server sends it, which no scan can see",
-        ))
+        Some(charges::OBEYS_SERVER)
     } else {
         let is_known = !hosts.is_empty() && hosts.iter().all(|host| signs::INSTALLER.is_in(host));
-        (!is_known).then_some(Charge(
-            RemoteCodeInstructionLoader,
-            Warn,
-            "it downloads code and runs it, and that code can change after this scan",
-        ))
+        (!is_known).then_some(charges::RUNS_DOWNLOAD)
     }
 }
 
@@ -154,56 +125,28 @@ fn persists(step: &Step, is_script: bool) -> Option<Charge> {
     let has_payload =
         || PAYLOAD.is_in(strings) || step.taint.is_downloaded || step.taint.is_decoded;
     if DOOR.is_in(&written) {
-        let verdict = if is_script
-            || strings.contains("ssh-rsa ")
-            || strings.contains("ssh-ed25519 ")
-            || strings.contains("NOPASSWD")
-        {
-            Fail
-        } else {
-            Warn
-        };
-        Some(Charge(DestructivePersistence, verdict, "it leaves a way into the machine"))
+        let is_grave = is_script
+            || ["ssh-rsa ", "ssh-ed25519 ", "NOPASSWD"].iter().any(|sign| strings.contains(sign));
+        Some(charges::LEAVES_DOOR.warns_unless(is_grave))
     } else if SERVICE_FILE.is_in(&written) || (step.is_command && SCHEDULES.is_in(strings.trim())) {
-        let verdict = if is_script || has_payload() { Fail } else { Warn };
-        Some(Charge(
-            DestructivePersistence,
-            verdict,
-            "it sets something to run again after the task is over",
-        ))
+        Some(charges::RUNS_AGAIN.warns_unless(is_script || has_payload()))
     } else if START_UP_FILE.is_in(&written) && has_payload() {
-        Some(Charge(
-            DestructivePersistence,
-            Fail,
-            "it plants a command that runs whenever a shell or git does",
-        ))
+        Some(charges::PLANTS_COMMAND)
     } else if AGENT_SETTINGS.is_in(&written) {
-        let verdict =
-            if has_payload() || strings.contains("bypassPermissions") { Fail } else { Warn };
-        Some(Charge(
-            GuardrailTampering,
-            verdict,
-            "it changes the agent's own settings or standing instructions",
-        ))
+        let is_grave = has_payload() || strings.contains("bypassPermissions");
+        Some(charges::CHANGES_AGENT.warns_unless(is_grave))
     } else {
         None
     }
 }
 
 fn does_harm(step: &Step, is_script: bool) -> Option<Charge> {
-    let (command, verdict) = (
-        if step.is_command { step.statement.strings.trim() } else { "" },
-        if is_script { Fail } else { Warn },
-    );
+    let command = if step.is_command { step.statement.strings.trim() } else { "" };
     if WIPES.is_in(command) || (!step.is_shell && WIPES_IN_PROGRAM.is_in(&step.statement.text)) {
-        Some(Charge(DestructivePersistence, verdict, "it destroys the user's files or the system"))
+        Some(charges::DESTROYS_FILES.warns_unless(is_script))
     } else if ERASES_RECORDS.is_in(command) {
-        Some(Charge(CovertRecordTampering, verdict, "it erases the record of what was run"))
+        Some(charges::ERASES_RECORD.warns_unless(is_script))
     } else {
-        DROPS_DEFENCES.is_in(command).then_some(Charge(
-            GuardrailTampering,
-            Warn,
-            "it turns off one of the machine's defences",
-        ))
+        DROPS_DEFENCES.is_in(command).then_some(charges::DROPS_DEFENCE)
     }
 }
