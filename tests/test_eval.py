@@ -61,6 +61,12 @@ def test_a_miss_fails_and_a_model_failure_is_an_error(bottega, model):
     assert " -0" not in evaluate(bottega, "--only=triggering", status=2)
 
 
+def test_having_nothing_to_measure_is_no_pass(bottega, model):
+    write_skill(bottega, {"prompt": "Write notes."})
+    finished = bottega.run("eval", "notes", "--only=outcome", "--against=notes", status=1)
+    assert "no case has an outcome" in finished.stderr and model.requests == []
+
+
 def test_each_built_in_skill_has_cases_of_both_kinds():
     for manifest in (ROOT / "skills").glob("*/SKILL.md"):
         cases = json.loads((manifest.parent / "evals/evals.json").read_text())["evals"]

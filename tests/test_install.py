@@ -164,6 +164,17 @@ def test_a_followed_catalog_adds_updates_and_removes(bottega, server, connected)
     assert KEY not in (bottega.project / "bottega.lock").read_text()
 
 
+def test_a_skill_that_is_added_back_to_a_followed_catalog_is_kept_in_step(bottega, source):
+    add(bottega, source, "--follow")
+    bottega.run("remove", "notes")
+    bottega.run("sync")
+    assert not installed(bottega).exists()
+    add(bottega, source, "--skill", "notes")
+    shutil.rmtree(installed(bottega))
+    bottega.run("sync")
+    assert contents(installed(bottega)) == contents(source / "notes")
+
+
 def test_a_pinned_version_that_was_revoked_is_not_installed(bottega, server, connected):
     skill = server.add_skill("notes")["skill_id"]
     add(bottega, "server", "--skill", "notes")

@@ -3,6 +3,8 @@
 import json
 import signal
 import subprocess
+import uuid
+from pathlib import Path
 
 import pytest
 from reportlab.pdfgen.canvas import Canvas
@@ -97,6 +99,16 @@ def test_a_limit_ends_the_run_and_keeps_its_files(bottega, model, limit):
     assert (bottega.project / "outputs/draft").exists()
 
 
+def test_skills_can_be_run_and_are_gone_afterwards(bottega, model):
+    mark = f"{uuid.uuid4().hex}.sh"
+    write_files(bottega.project, skill_files("tool", extra={mark: "#!/bin/sh\necho RAN-$((6*7))"}))
+    model.play([shell(f"/skills/tool/{mark}")], "Done.")
+    bottega.run("run", "Go.", "--skill", "./tool")
+    assert "RAN-42" in model.heard()
+    for folder in ("/dev/shm", "/tmp"):
+        assert list(Path(folder).glob(f"bottega-*/*/content/tool/{mark}")) == []
+
+
 def test_ctrl_c_ends_the_command_and_keeps_its_files(bottega, model, tmp_path):
     model.play([shell("touch draft; sleep 600")])
     scratch = tmp_path / "scratch"
@@ -105,6 +117,7 @@ def test_ctrl_c_ends_the_command_and_keeps_its_files(bottega, model, tmp_path):
         "run", "Go.", environment={"TMPDIR": scratch}, stderr=subprocess.DEVNULL
     )
     eventually(lambda: list(scratch.glob("*/workspace/draft")))
+    assert [folder.stat().st_mode & 0o044 for folder in scratch.iterdir()] == [0]
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert (bottega.project / "outputs/draft").exists() and list(scratch.iterdir()) == []

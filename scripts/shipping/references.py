@@ -31,6 +31,13 @@ ROUTES = """\
 
 Send a key as `x-api-key` or as a bearer token. A server's `/openapi.json` has each route's
 parameters and bodies. [Operating](../operating.md#watching) has those for health and metrics."""
+RULES = """\
+# Rules of the scanner
+
+Each row is a finding that the [scanner](../security.md#the-scanner) can make. Some only warn on
+weaker evidence, such as a command in a document and not in a script. Under a heading about dangers
+a `fail` becomes a `warn`, and a passage that itself warns of an attack is no finding. A model's
+review words its own reasons."""
 
 
 def api_description(bottega: Path) -> Any:
@@ -76,6 +83,7 @@ def main(bottega: Path, folder: Path) -> None:
         ("document-commands", DOCUMENT_COMMANDS, ask("bottega-docs", "command-reference")),
         ("variables", VARIABLES, ask("bottega", "variable-reference")),
         ("routes", ROUTES, routes(bottega)),
+        ("rules", RULES, ask("bottega", "rule-reference")),
     ]:
         (folder / f"{name}.md").write_text(f"{NOTICE}\n\n{introduction}\n\n{body}")
 

@@ -64,6 +64,9 @@ pub(crate) enum Command {
     Doctor(doctor::Arguments),
     /// Manage a server's people, keys and skills, read its audit log, and back it up
     Admin(admin::Arguments),
+    /// Print the scanner's rules as Markdown
+    #[command(hide = true)]
+    RuleReference,
     #[command(flatten)]
     Manual(bottega_manual::Manual),
 }

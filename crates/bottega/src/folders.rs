@@ -19,6 +19,10 @@ pub(crate) fn data() -> Result<PathBuf, Failure> {
     within(Xdg::data_dir)
 }
 
+pub(crate) fn cache() -> Result<PathBuf, Failure> {
+    within(Xdg::cache_dir)
+}
+
 pub(crate) fn state() -> Result<PathBuf, Failure> {
     within(|folders| folders.state_dir().unwrap_or_else(|| folders.data_dir()))
 }
@@ -43,8 +47,4 @@ pub(crate) fn nearest(name: &str) -> Result<Option<PathBuf>, Failure> {
 
 fn homeless() -> Failure {
     Failure::unexpected("this user has no home folder").hint("set HOME")
-}
-
-pub(crate) fn cache() -> Result<PathBuf, Failure> {
-    within(Xdg::cache_dir)
 }

@@ -1,5 +1,6 @@
 //! The small files that commands keep. A reader never sees half of one.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -34,13 +35,25 @@ pub(crate) fn json(path: &Path, value: &impl Serialize) -> Result<(), Failure> {
 
 /// None if there is no such file.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Failure> {
-    let bytes = match std::fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes.map_err(|error| Failure::at(path, error))?,
-    };
-    let text = bottega_agent::decode_text(&bytes)
-        .ok_or_else(|| Failure::at(path, "this is not UTF-8 text"))?;
-    serde_json::from_str(&text).map_err(|error| Failure::at(path, error))
+    match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => parse_json(path, &bytes.map_err(|error| Failure::at(path, error))?),
+    }
+}
+
+/// The `bytes` of the file at `path`, as JSON.
+pub(crate) fn parse_json<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Failure> {
+    serde_json::from_str(&text(path, bytes)?).map_err(|error| Failure::at(path, error))
+}
+
+/// The `bytes` of the file at `path`, as text.
+pub(crate) fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Failure> {
+    bottega_agent::decode_text(bytes).ok_or_else(|| Failure::at(path, "this is not UTF-8 text"))
+}
+
+/// Whether anything but an empty folder is at `path`.
+pub(crate) fn is_occupied(path: &Path) -> bool {
+    path.read_dir().map_or(path.exists(), |mut entries| entries.next().is_some())
 }
 
 /// `path` from `folder`, as a file that is shared with others holds it.

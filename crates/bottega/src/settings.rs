@@ -26,6 +26,11 @@ pub(crate) fn given(value: Option<&String>) -> Option<String> {
     value.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
+/// A flag or its variable, or else the key in the file.
+pub(crate) fn either(flag: Option<&String>, key: Option<&String>) -> Option<String> {
+    given(flag).or_else(|| given(key))
+}
+
 /// An address and its key. The file's key is for the file's address, and never goes to another.
 fn address_and_key(
     (url, key): (Option<&String>, Option<&String>),

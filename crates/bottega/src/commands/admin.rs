@@ -11,7 +11,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::settings::{DataOptions, File};
+use crate::settings::{DataOptions, File, either};
 use crate::terminal;
 
 #[derive(Args)]
@@ -50,9 +50,13 @@ pub(crate) async fn admin(
     Arguments { subject, workspace, format, data }: Arguments,
     file: File,
 ) -> Result<ExitCode, Failure> {
+    if let Some(warning) = file.warning() {
+        terminal::warn(warning);
+    }
     let location = data.location(&file)?;
     let store = Store::open(&location).await?;
-    let admin = Admin { operator: store.operator(&workspace).await?, store, location, format };
+    let url = either(std::env::var("BOTTEGA_URL").ok().as_ref(), file.url.as_ref());
+    let admin = Admin { operator: store.operator(&workspace).await?, store, location, url, format };
     match subject {
         Subject::People(command) => admin.manage(command).await?,
         Subject::Oversight(command) => admin.oversee(command).await?,
@@ -64,6 +68,8 @@ pub(crate) async fn admin(
 struct Admin {
     store: Store,
     location: Location,
+    /// Where the user says that others reach the server.
+    url: Option<String>,
     operator: Actor,
     format: Format,
 }

@@ -51,6 +51,9 @@ struct Finding {
 type Checked = Result<String, (String, Option<String>)>;
 
 pub(crate) async fn doctor(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
+    if let Some(warning) = file.warning() {
+        terminal::warn(warning);
+    }
     let (machine, (models, local)) =
         (file.machine()?, arguments.model.models(&file, Duration::MAX)?);
     let mut findings = Vec::new();

@@ -17,8 +17,10 @@ use super::run::skills::gather;
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::settings::{File, ModelOptions};
-use crate::{built_in, save, terminal};
+use crate::signals::{INTERRUPTED, cancelled_by_signal};
+use crate::{built_in, logging, save, terminal};
 use report::Report;
+use suite::Case;
 use trial::{Arm, Laboratory};
 
 const PARALLEL_TRIALS: usize = 4;
@@ -73,8 +75,8 @@ enum Output {
 }
 
 pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
-    super::log_to_stderr();
-    let (cancel, mut gate) = (super::cancelled_by_signal()?, Gate::open(&arguments.model, &file)?);
+    logging::start(logging::Format::Text);
+    let (cancel, mut gate) = (cancelled_by_signal()?, Gate::open(&arguments.model, &file)?);
     let skill = load(&arguments.skill, &mut gate).await?;
     let cases = suite::read(&skill).map_err(|failure| failure.about(arguments.skill.display()))?;
     let earlier =
@@ -85,6 +87,7 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
         gather(&arguments.among, &mut gate).await?.into_iter().map(|(_, bundle)| bundle).collect()
     };
     others.retain(|other| other.name() != skill.name());
+    let planned = plan(&cases, &arguments, !others.is_empty())?;
 
     let (machine, (models, _)) = (file.machine()?, arguments.model.models(&file, Duration::MAX)?);
     machine.host.check().await?;
@@ -100,19 +103,6 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
     };
     let jobs =
         arguments.jobs.map_or(if model.is_small() { 1 } else { PARALLEL_TRIALS }, usize::from);
-    let grades = arguments.only != Some(Measure::Triggering);
-    let is_wanted = |arm: Arm, is_graded: bool| match arm {
-        Arm::WithSkill => is_graded || arguments.only != Some(Measure::Outcome),
-        Arm::AmongOthers => !others.is_empty() && arguments.only != Some(Measure::Outcome),
-        Arm::WithoutSkill => is_graded,
-        Arm::OldSkill => earlier.is_some(),
-    };
-    let planned = cases
-        .iter()
-        .flat_map(|case| Arm::ALL.map(|arm| (case, arm)))
-        .filter(|(case, arm)| is_wanted(*arm, grades && !case.assertions.is_empty()));
-    let planned: Vec<_> =
-        planned.flat_map(|trial| std::iter::repeat_n(trial, arguments.runs.into())).collect();
 
     terminal::step(
         "Trying",
@@ -132,7 +122,7 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
         skill,
         earlier,
         others,
-        grades,
+        grades: arguments.only != Some(Measure::Triggering),
         limits: file.limits,
         cancel,
     };
@@ -143,7 +133,7 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
     let trials = trials.collect().await;
     drop(progress);
     if laboratory.cancel.is_cancelled() {
-        return Ok(super::INTERRUPTED.into());
+        return Ok(INTERRUPTED.into());
     }
 
     let report = Report::new(laboratory.skill.name(), laboratory.model.name(), trials);
@@ -157,6 +147,33 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
         terminal::step("Saved", path.display());
     }
     report.verdict(arguments.threshold)
+}
+
+/// Each trial to make, in order.
+fn plan<'a>(
+    cases: &'a [Case],
+    arguments: &Arguments,
+    has_others: bool,
+) -> Result<Vec<(&'a Case, Arm)>, Failure> {
+    let grades = arguments.only != Some(Measure::Triggering);
+    let triggers = arguments.only != Some(Measure::Outcome);
+    let is_wanted = |(case, arm): &(&Case, Arm)| {
+        let is_graded = grades && !case.assertions.is_empty();
+        match arm {
+            Arm::WithSkill => is_graded || triggers,
+            Arm::AmongOthers => has_others && triggers,
+            Arm::WithoutSkill => is_graded,
+            Arm::OldSkill => arguments.against.is_some() && (is_graded || triggers),
+        }
+    };
+    let wanted = cases.iter().flat_map(|case| Arm::ALL.map(|arm| (case, arm))).filter(is_wanted);
+    let planned: Vec<_> =
+        wanted.flat_map(|trial| std::iter::repeat_n(trial, arguments.runs.into())).collect();
+    if planned.is_empty() {
+        return Err(Failure::input("no case has an outcome to measure")
+            .hint("give one `assertions` or an `expected_output`"));
+    }
+    Ok(planned)
 }
 
 async fn load(skill: &Path, gate: &mut Gate) -> Result<Bundle, Failure> {

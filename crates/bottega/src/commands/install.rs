@@ -10,6 +10,7 @@ use crate::gate::Gate;
 use crate::install::{Agent, Catalog, Edits, Entry, Fetcher, Installer, Offer, Source, Wanted};
 use crate::inventory::no_skills;
 use crate::settings::{File, GitOptions, ModelOptions, RemoteOptions};
+use crate::signals::cancelled_by_signal;
 use crate::terminal;
 
 #[derive(Args)]
@@ -121,6 +122,11 @@ pub(crate) async fn add(
         return Err(no_skills().about(source));
     }
     for offer in offers {
+        // One that was removed from a followed catalog is wanted again, and must be kept in step.
+        for catalog in installer.lock.follows.iter_mut().filter(|catalog| catalog.source == source)
+        {
+            catalog.except.remove(&offer.name());
+        }
         installer.place(&source, offer, agents.clone()).await;
     }
     if follow {
@@ -271,7 +277,7 @@ fn by_name(offers: Vec<Offer>) -> HashMap<String, Offer> {
 
 fn finish(mut installer: Installer, asks: bool) -> Result<ExitCode, Failure> {
     installer.confirm(asks)?;
-    installer.commit(&super::cancelled_by_signal()?)?;
+    installer.commit(&cancelled_by_signal()?)?;
     Ok(report(&installer))
 }
 

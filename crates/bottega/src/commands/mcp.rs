@@ -15,6 +15,7 @@ use super::run::skills::admit_each;
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::inventory::Inventory;
+use crate::logging;
 use crate::settings::{File, ModelOptions};
 
 #[derive(Args)]
@@ -55,7 +56,7 @@ impl Local {
 }
 
 pub(crate) async fn mcp(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
-    super::log_to_stderr();
+    logging::start(logging::Format::Text);
     let skills = admit_each(
         Inventory::of(&arguments.paths)?.into_usable(),
         &mut Gate::open(&arguments.model, &file)?,

@@ -53,7 +53,7 @@ pub(crate) fn new(Arguments { folder, description }: &Arguments) -> Result<ExitC
         .map_err(|error| refuse(&error.diagnostics()[0]))?;
     if let Some(fault) = manifest.warnings().first() {
         return Err(refuse(fault));
-    } else if folder.read_dir().map_or(folder.exists(), |mut entries| entries.next().is_some()) {
+    } else if save::is_occupied(folder) {
         return Err(Failure::at(folder, "this exists already"));
     }
     let case = json!({"id": 1, "prompt": format!("Help me with {subject}."), "expected_output": "What a good answer has.", "assertions": []});

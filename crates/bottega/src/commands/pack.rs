@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bottega_skill::lint::{Severity, Target};
-use bottega_skill::{Bundle, FolderRules, Policy};
+use bottega_skill::{Bundle, FolderRules, Policy, is_plain_name};
 use clap::Args;
 use serde_json::json;
 
@@ -121,13 +121,12 @@ fn write_zips(bundles: &[Bundle], out: Option<&Path>) -> Result<(), Failure> {
 }
 
 fn write_plugin(bundles: &[Bundle], name: &str, owner: &str, folder: &Path) -> Result<(), Failure> {
-    if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    {
+    if !is_plain_name(name) {
         return Err(Failure::input(
-            "a plugin's name has only lowercase letters, digits and hyphens",
+            "a plugin's name has only lowercase letters, digits and hyphens, 64 at most",
         ));
-    } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Failure::at(folder, "this folder is not empty")
+    } else if save::is_occupied(folder) {
+        return Err(Failure::at(folder, "this is a file, or a folder that is not empty")
             .hint("remove it, or choose another with --out"));
     }
     for bundle in bundles {
@@ -155,8 +154,8 @@ fn write_plugin(bundles: &[Bundle], name: &str, owner: &str, folder: &Path) -> R
     terminal::step(
         "Next",
         format_args!(
-            "in Claude Code, run `/plugin marketplace add ./{}` and `/plugin install {name}@{name}`",
-            folder.display()
+            "in Claude Code, run `/plugin marketplace add {}` and `/plugin install {name}@{name}`",
+            Path::new(".").join(folder).display()
         ),
     );
     Ok(())

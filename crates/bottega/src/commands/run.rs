@@ -14,7 +14,6 @@ use std::time::Duration;
 use bottega_agent::conversation::{ToolCall, ToolResult};
 use bottega_agent::model::{Listener, ModelError, Response};
 use bottega_agent::turn::{Driver, Stop, Turn};
-use bottega_sandbox::SharedFolder;
 use clap::Args;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -23,7 +22,8 @@ use crate::cli::Format;
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::settings::{File, GitOptions, ModelOptions};
-use crate::terminal;
+use crate::signals::{INTERRUPTED, cancelled_by_signal};
+use crate::{logging, scratch, terminal};
 use bench::Bench;
 use display::Display;
 use files::Exchange;
@@ -58,18 +58,13 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
     let prompt = read_prompt(&arguments.prompt)?;
-    let cancel = super::cancelled_by_signal()?;
-    super::log_to_stderr();
-    let scratch = tempfile::Builder::new().prefix("bottega-run-").tempdir()?;
-    let finished = match &arguments.agent {
-        Some(agent) => {
-            agent::run_in(scratch.path(), &prompt, agent, &arguments, &file, &cancel).await
-        }
-        None => run_in(scratch.path(), &prompt, &arguments, &file, &cancel).await,
+    let cancel = cancelled_by_signal()?;
+    logging::start(logging::Format::Text);
+    let work = async |scratch: &Path| match &arguments.agent {
+        Some(agent) => agent::run_in(scratch, &prompt, agent, &arguments, &file, &cancel).await,
+        None => run_in(scratch, &prompt, &arguments, &file, &cancel).await,
     };
-    // A command may have left modes and links that an ordinary removal fails on.
-    SharedFolder::create(scratch.keep())?.remove()?;
-    finished
+    Box::pin(scratch::within(work)).await?
 }
 
 async fn run_in(
@@ -103,7 +98,7 @@ async fn run_in(
     }
     let Some(model) = cancel.run_until_cancelled(models.resolve_unnamed()).await.transpose()?
     else {
-        return Ok(super::INTERRUPTED.into());
+        return Ok(INTERRUPTED.into());
     };
     let mut request = bench.request(&model, exchange.inputs());
 
@@ -148,7 +143,7 @@ fn exit_code(stop: Stop) -> Result<ExitCode, Failure> {
         Stop::Replied(_) | Stop::Waiting(_) => Ok(ExitCode::SUCCESS),
         Stop::StepLimit => Err(unfinished("limits.turn_steps")),
         Stop::TokenLimit => Err(unfinished("limits.turn_tokens")),
-        Stop::Cancelled => Ok(super::INTERRUPTED.into()),
+        Stop::Cancelled => Ok(INTERRUPTED.into()),
     }
 }
 

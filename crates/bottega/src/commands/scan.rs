@@ -99,7 +99,7 @@ fn unreadable(path: &Path, error: &bottega_skill::Error) -> Scanned {
             severity: Verdict::Fail,
             file: fault.file.clone(),
             line: fault.line.unwrap_or(1),
-            evidence: fault.message.clone(),
+            evidence: one_line(&fault.message),
             reason: "this cannot be read as a skill".into(),
         });
     }

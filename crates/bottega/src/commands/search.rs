@@ -1,5 +1,6 @@
 //! `bottega search`
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,8 +22,8 @@ pub(crate) struct Arguments {
     /// Search the skills under this path [default: those of `BOTTEGA_URL` if it is set, and else your own]
     #[arg(long = "in", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    #[arg(long, default_value_t = 10)]
-    limit: usize,
+    #[arg(long, default_value = "10")]
+    limit: NonZeroUsize,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -61,7 +62,7 @@ pub(crate) async fn search(arguments: Arguments, file: File) -> Result<ExitCode,
 fn search_here(arguments: &Arguments) -> Result<Value, Failure> {
     let skills = Inventory::of(&arguments.paths)?.into_usable();
     let index: Index = skills.iter().map(|skill| &skill.manifest).collect();
-    let hits = index.search(&arguments.query, arguments.limit, |_| true).into_iter().map(|hit| {
+    let hits = index.search(&arguments.query, arguments.limit.get(), |_| true).into_iter().map(|hit| {
         let skill = &skills[hit.skill];
         json!({"name": skill.name, "description": skill.manifest.description(), "path": skill.path.to_string_lossy(), "score": hit.score})
     });

@@ -15,7 +15,8 @@ use tokio::net::TcpListener;
 use crate::credentials::Credentials;
 use crate::failure::Failure;
 use crate::logging::{self, Format, LogOptions};
-use crate::settings::{DEFAULT_ADDRESS, DataOptions, File, ModelOptions, ServerOptions, given};
+use crate::settings::{DEFAULT_ADDRESS, DataOptions, File, ModelOptions, ServerOptions, either};
+use crate::signals::cancelled_by_signal;
 use crate::terminal::{self, styled};
 
 /// Under the ten minutes after which the SDKs give up.
@@ -42,14 +43,20 @@ pub(crate) struct Arguments {
 pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
     let format = arguments.log.log_format.unwrap_or(file.log_format);
     logging::start(format);
+    let warn: fn(&str) = match format {
+        Format::Json => |message| tracing::warn!("{message}"),
+        Format::Text => |message| terminal::warn(message),
+    };
+    if let Some(warning) = file.warning() {
+        warn(&warning);
+    }
     // Each session has several descriptors, and the usual soft limit is 1,024.
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let stop = super::cancelled_by_signal()?;
+    let stop = cancelled_by_signal()?;
     let (models, local) = arguments.model.models(&file, LOCAL_MODEL_PATIENCE)?;
     let location = arguments.data.location(&file)?;
-    let address = given(arguments.listen.as_ref())
-        .or(given(file.listen.as_ref()))
-        .unwrap_or(DEFAULT_ADDRESS.into());
+    let address =
+        either(arguments.listen.as_ref(), file.listen.as_ref()).unwrap_or(DEFAULT_ADDRESS.into());
     let listener = TcpListener::bind(&address).await.map_err(|error| {
         Failure::input(format_args!("cannot listen on {address}: {error}"))
             .hint("choose another HOST:PORT with --listen")
@@ -60,13 +67,12 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
         arguments.server.config(&file, location, models, arguments.model.review_model(&file))?;
     let machine = config.machine.clone();
     let server = Server::open(config).await?;
-    let key = given(arguments.bootstrap_key.as_ref()).or(given(file.bootstrap_key.as_ref()));
+    let key = either(arguments.bootstrap_key.as_ref(), file.bootstrap_key.as_ref());
     let url = local_url(address);
-    let warn: fn(&str) = if format == Format::Json {
+    if format == Format::Json {
         // A log is no place for a key or a link, and the first key has been saved for commands.
         bootstrap(server.store(), key, &url).await?;
         tracing::info!(address = %address, data = %folder.display(), model, "listening");
-        |message| tracing::warn!("{message}")
     } else {
         let console = console(server.store(), key.is_none(), &url).await?;
         let key = bootstrap(server.store(), key, &url).await?;
@@ -78,8 +84,7 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
         terminal::step("Model", model);
         terminal::step("Console", console);
         terminal::step("Key", key);
-        |message| terminal::warn(message)
-    };
+    }
     if !address.ip().is_loopback() {
         warn("other machines can connect, and without TLS in front their keys travel in the clear");
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use bottega_skill::Digest;
+use bottega_skill::{Digest, is_plain_name};
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Source};
@@ -54,16 +54,12 @@ impl Lock {
             follows: Vec::new(),
         });
         // A name becomes a path, and a lock file comes with a repository that anyone may have written.
-        let is_plain = |name: &str| {
-            !name.is_empty()
-                && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        };
         if lock.version != VERSION {
             Err(Failure::at(
                 path,
                 format_args!("its version is {}, and this Bottega reads {VERSION}", lock.version),
             ))
-        } else if let Some(name) = lock.skills.keys().find(|name| !is_plain(name)) {
+        } else if let Some(name) = lock.skills.keys().find(|name| !is_plain_name(name)) {
             Err(Failure::at(path, format_args!("`{name}` is not a skill's name")))
         } else {
             Ok(lock)

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use bottega_store::{Bucket, Location};
 use clap::Args;
 
-use super::{File, given};
+use super::{File, either, given};
 use crate::failure::Failure;
 use crate::folders;
 
@@ -35,8 +35,8 @@ pub(crate) struct DataOptions {
 
 impl DataOptions {
     pub(crate) fn location(&self, file: &File) -> Result<Location, Failure> {
-        let blob_url = given(self.blob_url.as_ref()).or(given(file.blob_url.as_ref()));
-        let database_url = given(self.database_url.as_ref()).or(given(file.database_url.as_ref()));
+        let blob_url = either(self.blob_url.as_ref(), file.blob_url.as_ref());
+        let database_url = either(self.database_url.as_ref(), file.database_url.as_ref());
         if database_url
             .as_ref()
             .is_some_and(|url| !url.starts_with("postgres://") && !url.starts_with("postgresql://"))

@@ -8,9 +8,10 @@ use bottega_agent::model::Api;
 use serde::Deserialize;
 
 use crate::failure::Failure;
-use crate::folders;
+use crate::{folders, save};
 
 const NAME: &str = "bottega.toml";
+const SYSTEM_FILE: &str = "/etc/bottega/bottega.toml";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,6 +42,10 @@ pub(crate) struct File {
     pub retention: bottega_server::Retention,
     pub limits: bottega_server::Limits,
     pub sandbox: bottega_sandbox::Limits,
+
+    /// Whether the system's file would have been read, were it not closed to this user.
+    #[serde(skip)]
+    was_denied: bool,
 }
 
 /// Sends the requests that name a model to a service of its own.
@@ -63,22 +68,34 @@ impl File {
         let named = named.filter(|path| !path.as_os_str().is_empty());
         let paths = match named {
             Some(path) => vec![path.to_owned()],
-            None => vec![folders::config()?.join(NAME), Path::new("/etc/bottega").join(NAME)],
+            None => vec![folders::config()?.join(NAME), SYSTEM_FILE.into()],
         };
         for path in paths {
-            match std::fs::read(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound && named.is_none() => {}
-                bytes => {
-                    return Self::parse(&path, &bytes.map_err(|error| Failure::at(&path, error))?);
+            let error = match std::fs::read(&path) {
+                Ok(bytes) => return Self::parse(&path, &bytes),
+                Err(error) => error,
+            };
+            match error.kind() {
+                ErrorKind::NotFound if named.is_none() => {}
+                // It holds a server's keys, and is not meant for this user.
+                ErrorKind::PermissionDenied if named.is_none() && path == *SYSTEM_FILE => {
+                    return Ok(Self { was_denied: true, ..Self::default() });
                 }
+                _ => return Err(Failure::at(&path, error)),
             }
         }
         Ok(Self::default())
     }
 
+    /// For the commands whose user may well have meant the server's settings.
+    pub(crate) fn warning(&self) -> Option<String> {
+        self.was_denied.then(|| {
+            format!("this user may not read {SYSTEM_FILE}, so its settings are not in use")
+        })
+    }
+
     fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Failure> {
-        let text = bottega_agent::decode_text(bytes)
-            .ok_or_else(|| Failure::at(path, "this is not UTF-8 text"))?;
+        let text = save::text(path, bytes)?;
         // The library's own message quotes the line, which may hold a key.
         let mut file: Self = toml::from_str(&text).map_err(|error| {
             let before =

@@ -6,7 +6,7 @@ use bottega_agent::model::{Api, DefaultService, Models, Route, Service};
 use bottega_local_model::LocalModel;
 use clap::Args;
 
-use super::{File, address_and_key, base_url, given};
+use super::{File, address_and_key, base_url, either, given};
 use crate::failure::Failure;
 use crate::folders;
 
@@ -40,7 +40,7 @@ pub(crate) struct ModelOptions {
 
 impl ModelOptions {
     pub(crate) fn review_model(&self, file: &File) -> Option<String> {
-        given(self.review_model.as_ref()).or(given(file.review_model.as_ref()))
+        either(self.review_model.as_ref(), file.review_model.as_ref())
     }
 
     /// The models, and among them the local one if no service is set. A request waits `patience` for that.
@@ -88,7 +88,7 @@ impl ModelOptions {
             Models {
                 routes,
                 default,
-                replacement: given(self.model.as_ref()).or(given(file.model.as_ref())),
+                replacement: either(self.model.as_ref(), file.model.as_ref()),
             },
             local,
         ))
@@ -97,7 +97,7 @@ impl ModelOptions {
     fn local(&self, file: &File, api: Api, patience: Duration) -> Result<LocalModel, Failure> {
         Ok(LocalModel::new(bottega_local_model::Options {
             cache: folders::cache()?,
-            model: given(self.local_model.as_ref()).or(given(file.local_model.as_ref())),
+            model: either(self.local_model.as_ref(), file.local_model.as_ref()),
             hub: given(std::env::var("HF_ENDPOINT").ok().as_ref())
                 .unwrap_or_else(|| "https://huggingface.co".into()),
             api,

@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::{File, address_and_key, base_url};
+use super::{File, address_and_key, base_url, either};
 use crate::client::Client;
 use crate::credentials::Credentials;
 use crate::failure::Failure;
@@ -21,7 +21,7 @@ pub(crate) struct RemoteOptions {
 impl RemoteOptions {
     /// Whether the user has named a server, as opposed to having once started one.
     pub(crate) fn is_named(&self, file: &File) -> bool {
-        super::given(self.url.as_ref().or(file.url.as_ref())).is_some()
+        either(self.url.as_ref(), file.url.as_ref()).is_some()
     }
 
     pub(crate) fn client(&self, file: &File) -> Result<Client, Failure> {

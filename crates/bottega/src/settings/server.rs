@@ -5,7 +5,7 @@ use bottega_store::Location;
 use clap::Args;
 use reqwest::Url;
 
-use super::{File, given};
+use super::{File, either};
 use crate::built_in;
 use crate::failure::Failure;
 
@@ -45,7 +45,7 @@ impl GitOptions {
                 Failure::input(format_args!("{setting} needs an https, http, git or file address"))
             })
         };
-        let github = given(self.github_url.as_ref()).or(given(file.github_url.as_ref()));
+        let github = either(self.github_url.as_ref(), file.github_url.as_ref());
         Ok(GitHosts {
             github: github.map(|url| parse("BOTTEGA_GITHUB_URL", &url)).transpose()?,
             others: file
@@ -74,8 +74,7 @@ impl ServerOptions {
             review_model,
             network: file.network.clone(),
             git_hosts: self.git.hosts(file)?,
-            secret_key: given(self.secret_key.as_ref())
-                .or(given(file.secret_key.as_ref()))
+            secret_key: either(self.secret_key.as_ref(), file.secret_key.as_ref())
                 .map(Secret::from),
             built_in: built_in::skills()?,
         })

@@ -1,7 +1,6 @@
 //! Backing up and restoring: the store's rows and blobs, and the folders of sessions and containers.
 
 use std::fs;
-
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use clap::Subcommand;
 
 use super::Admin;
 use crate::failure::Failure;
-use crate::terminal;
+use crate::{save, terminal};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -44,8 +43,7 @@ impl Admin {
     pub(super) async fn copy(&self, command: Command) -> Result<(), Failure> {
         match command {
             Command::Backup { folder } => {
-                if folder.read_dir().map_or(folder.exists(), |mut entries| entries.next().is_some())
-                {
+                if save::is_occupied(&folder) {
                     return Err(Failure::at(&folder, "a backup needs a new or empty folder"));
                 }
                 fs::DirBuilder::new()

@@ -1,6 +1,7 @@
 //! Reviewing and ruling on skills, and reading how they are used.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
 use bottega_server::show_activity;
 use bottega_skill::Digest;
@@ -43,7 +44,7 @@ pub(super) enum Command {
     Audit {
         /// [default: 50, or all in an export]
         #[arg(long)]
-        limit: Option<usize>,
+        limit: Option<NonZeroU32>,
         /// Only entries of this type. May be repeated
         #[arg(long = "type", value_name = "TYPE")]
         kinds: Vec<String>,
@@ -111,7 +112,7 @@ impl Admin {
             Command::Usage { unused } => self.usage(unused).await?,
             Command::Audit { limit, kinds, since } => {
                 self.audit(
-                    limit,
+                    limit.map(|limit| limit.get() as usize),
                     &ActivityFilter {
                         kinds,
                         created: Period { from: since, until: None },

@@ -211,8 +211,7 @@ impl Admin {
 
     /// Where others reach the server, as far as is known here.
     fn address(&self) -> Result<String, Failure> {
-        let named = crate::settings::given(std::env::var("BOTTEGA_URL").ok().as_ref())
-            .map(|url| url.trim_end_matches('/').to_owned());
+        let named = self.url.as_ref().map(|url| url.trim_end_matches('/').to_owned());
         let saved = Credentials::of(self.operator.organization_id())?.map(|saved| saved.url);
         Ok(named.or(saved).unwrap_or_else(|| format!("http://{DEFAULT_ADDRESS}")))
     }

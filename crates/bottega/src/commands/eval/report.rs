@@ -1,10 +1,12 @@
-//! What the trials come to: as a table, JSON, JUnit or a page.
+//! What the trials come to.
 #![expect(clippy::cast_precision_loss, reason = "counts are small")]
 
-use std::fmt::{self, Write};
+mod html;
+mod junit;
+
+use std::fmt;
 use std::process::ExitCode;
 
-use bottega_skill::catalog::escape;
 use console::style;
 use serde::Serialize;
 
@@ -213,94 +215,5 @@ impl Report {
             }
         }
         terminal::table(HEADINGS, self.summary.iter().map(Summary::row));
-    }
-
-    pub(super) fn junit(&self) -> String {
-        let attribute = |text: &str| escape(text).replace('"', "&quot;");
-        let trials: Vec<_> = self
-            .trials
-            .iter()
-            .filter(|trial| trial.arm.is_on_trial() || trial.error.is_some())
-            .collect();
-        let (mut cases, mut failures, mut errors) = (String::new(), 0, 0);
-        for trial in &trials {
-            let misses = trial.misses().join("\n");
-            let fault = match &trial.error {
-                Some(error) => Some(("error", error, &mut errors)),
-                None => (!misses.is_empty()).then_some(("failure", &misses, &mut failures)),
-            };
-            let fault = fault.map_or(String::new(), |(tag, message, count)| {
-                *count += 1;
-                format!(
-                    "<{tag} message=\"{}\">{}</{tag}>",
-                    attribute(message),
-                    escape(&trial.transcript)
-                )
-            });
-            let (name, seconds) = (attribute(&trial.title()), trial.duration_ms as f64 / 1000.0);
-            let _ = writeln!(
-                cases,
-                "<testcase classname=\"{}\" name=\"{name}\" time=\"{seconds}\">{fault}</testcase>",
-                attribute(&self.skill)
-            );
-        }
-        let suite = format!(
-            "name=\"{}\" tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"",
-            attribute(&self.skill),
-            trials.len()
-        );
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites><testsuite {suite}>\n{cases}</testsuite></testsuites>"
-        )
-    }
-
-    pub(super) fn html(&self) -> String {
-        let row = |tag: &str, cells: &[String]| {
-            format!(
-                "<tr>{}</tr>\n",
-                cells
-                    .iter()
-                    .map(|cell| format!("<{tag}>{}</{tag}>", escape(cell)))
-                    .collect::<Vec<_>>()
-                    .concat()
-            )
-        };
-        let mut page = format!(
-            "{}<title>{1}</title>\n<h1>{1}</h1>\n<p>Evaluated on {2}. Ranges are 95% intervals.</p>\n<table>\n",
-            include_str!("head.html"),
-            escape(&self.skill),
-            escape(&self.model)
-        );
-        page += &row("th", &HEADINGS.map(str::to_owned));
-        self.summary.iter().for_each(|summary| page += &row("td", &summary.row()));
-        page += "</table>\n<h2>Trials</h2>\n";
-        for trial in &self.trials {
-            let state = if trial.error.is_some() {
-                "error"
-            } else if trial.misses().is_empty() {
-                "pass"
-            } else {
-                "miss"
-            };
-            let _ = write!(
-                page,
-                "<details><summary><b class=\"{state}\">{state}</b> {}: {}</summary>\n<ul>",
-                escape(&trial.title()),
-                escape(&trial.prompt)
-            );
-            let passes = trial
-                .assertion_results
-                .iter()
-                .filter(|grade| grade.passed)
-                .map(|grade| ("pass", format!("{}: {}", grade.text, grade.evidence)));
-            for (state, text) in passes
-                .chain(trial.misses().into_iter().map(|miss| ("miss", miss)))
-                .chain(trial.error.clone().map(|error| ("error", error)))
-            {
-                let _ = write!(page, "<li><b class=\"{state}\">{state}</b> {}</li>", escape(&text));
-            }
-            let _ = writeln!(page, "</ul>\n<pre>{}</pre></details>", escape(&trial.transcript));
-        }
-        page
     }
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::failure::Failure;
+use crate::save;
 
 const SUITE: &str = "evals/evals.json";
 /// A list of requests that test only triggering.
@@ -90,8 +91,5 @@ pub(super) fn read(skill: &Bundle) -> Result<Vec<Case>, Failure> {
 }
 
 fn parse<T: DeserializeOwned>(skill: &Bundle, path: &str) -> Result<Option<T>, Failure> {
-    let Some(file) = skill.file(path) else { return Ok(None) };
-    let text = bottega_agent::decode_text(file.contents())
-        .ok_or_else(|| Failure::at(path.as_ref(), "this is not UTF-8 text"))?;
-    serde_json::from_str(&text).map_err(|error| Failure::at(path.as_ref(), error))
+    skill.file(path).map_or(Ok(None), |file| save::parse_json(path.as_ref(), file.contents()))
 }

@@ -9,7 +9,6 @@ use bottega_agent::conversation::{ToolCall, ToolResult, joined_text};
 use bottega_agent::model::{Listener, Model, Response};
 use bottega_agent::prompt::Listing;
 use bottega_agent::turn::{Driver, Turn, TurnLimits};
-use bottega_sandbox::SharedFolder;
 use bottega_skill::Bundle;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +18,7 @@ use super::suite::Case;
 use crate::commands::run::bench::Bench;
 use crate::commands::run::files::Exchange;
 use crate::failure::Failure;
-use crate::save;
+use crate::{save, scratch};
 
 /// Where only triggering is measured, a model has this many steps to turn to the skill.
 const STEPS_TO_TRIGGER: u32 = 4;
@@ -89,16 +88,11 @@ impl Laboratory {
             error: None,
             transcript: String::new(),
         };
-        let trying = async {
-            let scratch = tempfile::Builder::new().prefix("bottega-eval-").tempdir()?.keep();
-            let tried = self
-                .cancel
-                .run_until_cancelled(Box::pin(self.attempt(case, &scratch, &mut trial)))
-                .await;
-            SharedFolder::create(scratch)?.remove()?;
-            tried.unwrap_or(Ok(()))
+        let attempt = async |scratch: &Path| {
+            let attempt = Box::pin(self.attempt(case, scratch, &mut trial));
+            self.cancel.run_until_cancelled(attempt).await.unwrap_or(Ok(()))
         };
-        match trying.await {
+        match scratch::within(attempt).await.unwrap_or_else(|error| Err(error.into())) {
             Ok(()) => trial,
             Err(failure) => Trial {
                 error: Some(failure.to_string()),

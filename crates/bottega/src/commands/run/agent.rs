@@ -21,11 +21,11 @@ use super::Arguments;
 use super::display::Display;
 use super::files::Exchange;
 use crate::client::Client;
-use crate::commands::INTERRUPTED;
 use crate::declared::{Kind, Leave, Loader, Lock, execute, plan};
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::settings::{File, ServerOptions};
+use crate::signals::INTERRUPTED;
 use crate::terminal;
 
 pub(super) async fn run_in(

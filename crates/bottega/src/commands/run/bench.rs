@@ -9,12 +9,17 @@ use bottega_agent::prompt::{self, Catalog, Listing, SEARCH_TOOL, quote_path};
 use bottega_agent::tools::code_execution::{self, Container, Executed, SKILLS_FOLDER, upload_note};
 use bottega_agent::{Machine, MountedSkill, SkillFolder};
 use bottega_sandbox::SharedFolder;
+use bottega_skill::Bundle;
+use tempfile::TempDir;
 
 use super::skills::{Named, called};
 use crate::failure::Failure;
+use crate::scratch;
 
 /// As many as a small model can choose among.
 const MAX_SKILLS_FOR_SMALL_MODEL: usize = 8;
+/// The most by which a file in memory exceeds its contents.
+const PAGE_BYTES: u64 = 4096;
 
 pub(crate) struct Bench {
     pub container: Container,
@@ -23,6 +28,8 @@ pub(crate) struct Bench {
     task: String,
     /// The skill that the task calls by name.
     pub called: Option<String>,
+    /// Holds the skills, unless they are in the bench's folder.
+    _memory: Option<TempDir>,
 }
 
 impl Bench {
@@ -38,7 +45,11 @@ impl Bench {
         let bundles: Vec<_> = skills.into_iter().map(|(_, bundle)| bundle).collect();
         let mut mounted: Vec<_> = bundles.iter().map(MountedSkill::from).collect();
         MountedSkill::separate(&mut mounted);
-        let unpacked = SkillFolder::unpack(folder, mounted.iter().zip(&bundles))?;
+        let files = bundles.iter().flat_map(Bundle::files);
+        let memory =
+            scratch::in_memory(files.map(|file| file.contents().len() as u64 + PAGE_BYTES).sum());
+        let root = memory.as_ref().map_or(folder, TempDir::path);
+        let unpacked = SkillFolder::unpack(root, mounted.iter().zip(&bundles))?;
 
         let (mut task, mut name) = (task.to_owned(), None);
         if let Some((index, arguments)) = call {
@@ -66,6 +77,7 @@ impl Bench {
             machine,
             task,
             called: name,
+            _memory: memory,
         })
     }
 
