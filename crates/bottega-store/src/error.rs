@@ -2,7 +2,7 @@ use std::io;
 
 use crate::Role;
 
-/// The first eight are the caller's to mend, and their text is meant for the caller.
+/// Those down to `QuotaExceeded` are the caller's to mend, and their text is for the caller.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{kind} `{id}` was not found")]

@@ -59,9 +59,10 @@ impl Page {
         let ascending = (self.order == Order::OldestFirst) != self.is_backwards();
         let (beyond, direction) = if ascending { ('>', "ASC") } else { ('<', "DESC") };
         let from = self.cursor.as_ref().map(|(Cursor::After(id) | Cursor::Before(id))| id);
-        let select = select
-            .and(&format!("{column} {beyond} ?"), from)
-            .then(query!(format!("ORDER BY {column} {direction} LIMIT ?"), self.limit as u64 + 1));
+        let select = select.and(&format!("{column} {beyond} ?"), from).then(query!(
+            format!("ORDER BY {column} {direction} LIMIT ?"),
+            (self.limit as u64).saturating_add(1)
+        ));
         let mut items = source.all(select, read).await?;
         let has_more = items.len() > self.limit;
         items.truncate(self.limit);

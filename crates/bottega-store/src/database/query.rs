@@ -50,8 +50,11 @@ impl Query {
         if values.is_empty() {
             return self;
         }
-        let sql = format!("AND {column} IN ({})", vec!["?"; values.len()].join(", "));
-        self.then(Self { sql, parameters: values.iter().map(Parameter::to_cell).collect() })
+        // Each length is a statement that every connection prepares and keeps, so few are used.
+        let length = values.len().next_power_of_two();
+        let sql = format!("AND {column} IN ({})", vec!["?"; length].join(", "));
+        let parameters = values.iter().cycle().take(length).map(Parameter::to_cell).collect();
+        self.then(Self { sql, parameters })
     }
 }
 
