@@ -6,7 +6,7 @@ import re
 
 from support.model import call, shell
 from support.program import KEY, ok, skill_files, write_files
-from support.sessions import TOOLSET, Session, add_agent, bash
+from support.sessions import LOOKUP, TOOLSET, Session, add_agent, bash
 
 TIDES = {"description": "Plans beach walks.", "body": "Read the tide table. 潮汐表を読む。"}
 
@@ -120,3 +120,8 @@ def test_attached_skills_are_listed_in_full_unless_the_agent_sets_a_budget(serve
     session.turn("When is low tide?")
     assert "Plans beach walks." in model.heard() and "Plans beach walks." not in model.system()
     assert "form-7" in model.results()[0]
+
+    tools = [TOOLSET, {**LOOKUP, "name": "search_skills"}]
+    model.play("Done.")
+    Session(server, add_agent(server, tools=tools, skills=skills, metadata=metadata)).turn()
+    assert model.tools().count("search_skills") == 1 and LOOKUP["description"] in model.heard()

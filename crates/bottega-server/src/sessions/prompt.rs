@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bottega_agent::Machine;
 
 use bottega_agent::model::{Model, Request};
-use bottega_agent::prompt::{self, one_line, quote_path};
+use bottega_agent::prompt::{self, SEARCH_TOOL, one_line, quote_path};
 use bottega_agent::tools::Web;
 use bottega_agent::tools::toolset::Tool;
 use bottega_sandbox::Hosts;
@@ -69,7 +69,10 @@ impl Briefing {
                 request.add_system(&self.about_sandbox(machine));
             }
             request.add_tools(persona.tools.built_in().map(Tool::definition).collect());
-            request.add_tools(self.offers.catalog.tools());
+            // A model's service refuses two tools of one name, and the agent's own comes first.
+            if persona.tools.custom_policy(SEARCH_TOOL).is_none() {
+                request.add_tools(self.offers.catalog.tools());
+            }
         }
         request.add_tools(persona.tools.custom_definitions());
         if self.is_primary && !self.setup.members.is_empty() {
