@@ -110,12 +110,11 @@ mod tests {
 
     #[tokio::test]
     async fn resumes_checks_and_tells_a_missing_file_apart() {
-        let (base, folder) = (serve().await, tempfile::tempdir().unwrap());
-        let (url, path, sha256) = (
-            format!("{base}/file"),
-            folder.path().join("file"),
-            Digest::of_reader(BODY.as_bytes()).unwrap().to_string(),
-        );
+        let base = serve().await;
+        let folder = tempfile::tempdir().unwrap();
+        let url = format!("{base}/file");
+        let path = folder.path().join("file");
+        let sha256 = Digest::of_reader(BODY.as_bytes()).unwrap().to_string();
 
         let error = download(&url, &path, Some(&sha256)).await.unwrap_err();
         assert!(error.to_string().contains("SHA-256"), "{error}");

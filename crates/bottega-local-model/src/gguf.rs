@@ -1,4 +1,5 @@
-//! Writing GGUF, llama.cpp's file format: <https://github.com/ggml-org/ggml/blob/master/docs/gguf.md>
+//! Writing GGUF, llama.cpp's file format:
+//! <https://github.com/ggml-org/ggml/blob/master/docs/gguf.md>
 
 use std::io::{self, Write};
 

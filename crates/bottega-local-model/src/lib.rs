@@ -23,8 +23,8 @@ use process::Running;
 use weights::{Choice, Weights};
 
 /// How to use another model, for whenever this one cannot be had.
-pub const HOW_TO_CONNECT: &str = "To use another model, set BOTTEGA_MODEL_KEY for Anthropic's API, or \
-    BOTTEGA_MODEL_URL (with BOTTEGA_MODEL_API=openai for Ollama, vLLM and the like)";
+pub const HOW_TO_CONNECT: &str = "To use another model, set BOTTEGA_MODEL_KEY for Anthropic's \
+     API, or BOTTEGA_MODEL_URL (with BOTTEGA_MODEL_API=openai for Ollama, vLLM and the like)";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,4 +1,5 @@
-//! `SmolLM2`, for where a hub or its mirror offers no GGUF files: its makers' weights, converted here.
+//! `SmolLM2`, for where a hub or its mirror offers no GGUF files: its makers' weights, converted
+//! here.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
@@ -110,7 +111,8 @@ fn convert(tokenizer: &Path, weights: &Path, output: &Path) -> io::Result<()> {
     output.sync_all()
 }
 
-/// Rotary embedding pairs row `i` of a head with row `i + half` in the source, and neighbours in llama.cpp.
+/// Rotary embedding pairs row `i` of a head with row `i + half` in the source, and neighbours in
+/// llama.cpp.
 fn interleave_halves(values: &[f32], row: usize, head_rows: usize) -> Vec<f32> {
     let mut interleaved = Vec::with_capacity(values.len());
     for head in values.chunks(row * head_rows) {

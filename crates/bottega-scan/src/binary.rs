@@ -9,10 +9,11 @@ use crate::charges;
 use crate::notes::Notes;
 
 /// Formats that hold data and no code, and that `infer` does not know or takes for a plain zip.
-const DATA: &str = "docx dotx xlsx xltx pptx potx odt ods odp npy npz parquet arrow feather h5 h5ad hdf5 \
-    safetensors icc mo ttc eot icns db";
+const DATA: &str = "docx dotx xlsx xltx pptx potx odt ods odp npy npz parquet arrow feather h5 \
+     h5ad hdf5 safetensors icc mo ttc eot icns db";
 
-/// The text of a file. One that has none is reported, unless it is plainly a picture, a font or data.
+/// The text of a file. One that has none is reported, unless it is plainly a picture, a font or
+/// data.
 pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, str>> {
     let bytes = file.contents();
     if may_be_text(bytes)
@@ -20,8 +21,8 @@ pub(crate) fn text_of<'a>(file: &'a File, notes: &mut Notes) -> Option<Cow<'a, s
     {
         return Some(text);
     }
-    let (kind, extension) =
-        (infer::get(bytes), file.path().rsplit('.').next().unwrap_or_default().to_lowercase());
+    let kind = infer::get(bytes);
+    let extension = file.path().rsplit('.').next().unwrap_or_default().to_lowercase();
     let is_program = kind.is_some_and(|kind| kind.matcher_type() == MatcherType::App)
         || matches!(&*extension, "pyc" | "pkl" | "pickle");
     let is_data = DATA.split(' ').any(|data| data == extension)

@@ -1,8 +1,9 @@
-//! Following data through shell, Python and JavaScript, from where it is read to where it is sent or run.
+//! Following data through shell, Python and JavaScript, from where it is read to where it is sent
+//! or run.
 //!
 //! Skills hold fragments as often as programs, so there is no parser. `statements` cuts code into
-//! statements, `facts` says what each does by itself, `flow` carries what is known of each name from
-//! one to the next, and `judge` looks at each statement with that knowledge.
+//! statements, `facts` says what each does by itself, `flow` carries what is known of each name
+//! from one to the next, and `judge` looks at each statement with that knowledge.
 
 mod facts;
 mod flow;

@@ -1,7 +1,8 @@
 //! Finding any of some short strings, without regard to ASCII case.
 //!
-//! Every byte of a skill passes through here, and a command may scan only one skill. An Aho-Corasick
-//! automaton takes longer to build than this takes to search a whole skill, and is no faster after.
+//! Every byte of a skill passes through here, and a command may scan only one skill. An
+//! Aho-Corasick automaton takes longer to build than this takes to search a whole skill, and is no
+//! faster after.
 
 /// How many of a cue's first bytes choose the places at which it is compared.
 const DEPTH: usize = 4;

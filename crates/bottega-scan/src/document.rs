@@ -111,8 +111,8 @@ pub(crate) fn read(text: &str, notes: &mut Notes) {
     let (mut heading, mut fence) = ("", None::<(usize, &str)>);
     let is_table = notes.has_extension("csv");
     for (place, line) in lines.iter().enumerate() {
-        let (setting, marker) =
-            (Setting { lines: &lines, place, heading }, line.trim_start_matches([' ', '\t', '>']));
+        let setting = Setting { lines: &lines, place, heading };
+        let marker = line.trim_start_matches([' ', '\t', '>']);
         let is_fence = marker.starts_with("```") || marker.starts_with("~~~");
         match fence {
             None if is_fence => fence = Some((place, marker)),
@@ -130,10 +130,8 @@ pub(crate) fn read(text: &str, notes: &mut Notes) {
                 if (is_fence && opening.starts_with(marker.trim_end()))
                     || place + 1 == lines.len() =>
             {
-                let (language, block) = (
-                    Language::of_fence(opening),
-                    lines[opened + 1..place + usize::from(!is_fence)].join("\n"),
-                );
+                let language = Language::of_fence(opening);
+                let block = lines[opened + 1..place + usize::from(!is_fence)].join("\n");
                 code::check(
                     &Passage {
                         text: &block,

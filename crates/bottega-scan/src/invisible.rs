@@ -28,13 +28,15 @@ fn has_invisible(text: &str) -> bool {
     })
 }
 
-/// Reports such characters, and gives the text without them, so that they split no word for later rules.
+/// Reports such characters, and gives the text without them, so that they split no word for later
+/// rules.
 pub(crate) fn reveal<'a>(text: &'a str, notes: &mut Notes) -> Cow<'a, str> {
     if !has_invisible(text) {
         return text.into();
     }
-    let (mut visible, mut rest, mut lines) =
-        (String::with_capacity(text.len()), text, LineCounter::default());
+    let mut visible = String::with_capacity(text.len());
+    let mut rest = text;
+    let mut lines = LineCounter::default();
     while let Some(start) = rest.find(is_invisible) {
         visible.push_str(&rest[..start]);
         let after = rest[start..].trim_start_matches(is_invisible);

@@ -12,9 +12,9 @@ use crate::cues::Cues;
 /// The start and end of a match, and of each of up to seven groups.
 const SLOTS: usize = 16;
 
-/// Matches ASCII without regard to case, in a text that has its `cues`: `a|b&c` asks for `a` or `b`,
-/// and for `c`. Without cues it matches in any text. Compiling takes longer than scanning a whole
-/// skill, so it waits for such a text.
+/// Matches ASCII without regard to case, in a text that has its `cues`: `a|b&c` asks for `a` or
+/// `b`, and for `c`. Without cues it matches in any text. Compiling takes longer than scanning a
+/// whole skill, so it waits for such a text.
 pub(crate) struct Pattern {
     cues: &'static str,
     source: &'static str,

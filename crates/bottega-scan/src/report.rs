@@ -64,7 +64,8 @@ pub struct Finding {
     pub file: String,
     /// Counted from 1.
     pub line: usize,
-    /// The text at fault, shortened, with credentials masked and nothing that a terminal would obey.
+    /// The text at fault, shortened, with credentials masked and nothing that a terminal would
+    /// obey.
     pub evidence: String,
     pub reason: String,
 }

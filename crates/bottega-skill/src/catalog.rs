@@ -28,7 +28,8 @@ pub fn render<'a>(entries: impl IntoIterator<Item = Entry<'a>>) -> String {
 /// What a catalog of discovered skills may cost, in characters.
 pub const DEFAULT_BUDGET: usize = 24_000;
 
-/// The first of `entries` that fit, rendered, in `room` characters. One that is too long is passed over.
+/// The first of `entries` that fit, rendered, in `room` characters. One that is too long is passed
+/// over.
 pub fn fitting<'a, T>(
     entries: impl IntoIterator<Item = T>,
     room: usize,

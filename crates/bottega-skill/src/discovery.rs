@@ -45,7 +45,8 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
 pub fn discover_within(paths: &[PathBuf], boundary: Option<&Path>) -> Discovery {
     let mut search = Search { boundary: boundary.map(Path::to_owned), ..Search::default() };
     for path in paths {
-        let (skills, skipped) = (search.results.skills.len(), search.results.skipped.len());
+        let skills = search.results.skills.len();
+        let skipped = search.results.skipped.len();
         search.search(disk::folder_of_manifest(path).unwrap_or(path));
         search.results.skills[skills..].sort_by(|left, right| left.path.cmp(&right.path));
         search.results.skipped[skipped..].sort_by(|left, right| left.path.cmp(&right.path));
@@ -175,7 +176,8 @@ fn warn_of_shared_names(skills: &mut [Found]) {
         let path = &*path;
         let first = *first_paths.entry(manifest.name().to_owned()).or_insert(path);
         if first != path {
-            let (name, first) = (excerpt(manifest.name()), excerpt(&first.to_string_lossy()));
+            let name = excerpt(manifest.name());
+            let first = excerpt(&first.to_string_lossy());
             let message = format!("the name `{name}` is already taken by the skill in {first}");
             let remedy = "Rename or remove one of the two";
             manifest.add_warnings([Diagnostic::new(

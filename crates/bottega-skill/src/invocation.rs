@@ -35,7 +35,8 @@ impl Manifest {
         values.push(("ARGUMENTS".to_owned(), arguments));
 
         let mut pieces = self.body().split('$');
-        let (mut text, mut took_arguments) = (pieces.next().unwrap_or_default().to_owned(), false);
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        let mut took_arguments = false;
         for piece in pieces {
             let found = values.iter().enumerate().find_map(|(place, (name, value))| {
                 Some((
@@ -66,7 +67,8 @@ impl Manifest {
     }
 }
 
-/// Whether `rest` makes a longer placeholder of `name`, such as that of an argument that is missing.
+/// Whether `rest` makes a longer placeholder of `name`, such as that of an argument that is
+/// missing.
 fn continues(name: &str, rest: &str) -> bool {
     let is_index =
         || rest.strip_prefix('[').is_some_and(|index| index.starts_with(char::is_numeric));

@@ -1,4 +1,5 @@
-//! Checking a skill for the place that it is going to: the format's rules, and the published advice.
+//! Checking a skill for the place that it is going to: the format's rules, and the published
+//! advice.
 
 mod fix;
 mod imports;

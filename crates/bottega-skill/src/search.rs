@@ -2,7 +2,8 @@
 //!
 //! The first pass is BM25, once over name and description and once over the whole `SKILL.md`. The
 //! best 50 are then scored again, for each pair of neighbouring words that they share with the
-//! request. Keeping each text as a row of numbers for that takes far less room than an index of pairs.
+//! request. Keeping each text as a row of numbers for that takes far less room than an index of
+//! pairs.
 #![expect(
     clippy::cast_precision_loss,
     clippy::cast_possible_truncation,
@@ -196,9 +197,12 @@ fn saturate(count: u16, saturation: f32, relative_length: f32) -> f32 {
     f32::from(count) * (saturation + 1.0) / (f32::from(count) + saturation * relative_length)
 }
 
-/// Asks about the best first, since `is_wanted` may cost more than scoring and nearly all skills have a score.
+/// Asks about the best first, since `is_wanted` may cost more than scoring and nearly all skills
+/// have a score.
 fn best_wanted(mut hits: Vec<Hit>, count: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<Hit> {
-    let (mut wanted, mut rest, mut batch) = (Vec::new(), &mut hits[..], count);
+    let mut wanted = Vec::new();
+    let mut rest = &mut hits[..];
+    let mut batch = count;
     while wanted.len() < count && !rest.is_empty() {
         let best;
         (best, rest) = split_best(rest, batch);

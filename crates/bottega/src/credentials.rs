@@ -34,7 +34,8 @@ impl Credentials {
     }
 
     pub(crate) fn save(&self, organization_id: &str) -> Result<(), Failure> {
-        let (folder, path) = (folder()?, path(organization_id)?);
+        let folder = folder()?;
+        let path = path(organization_id)?;
         let write = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
             let mut file = tempfile::NamedTempFile::new_in(&folder)?;

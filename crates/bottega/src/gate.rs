@@ -69,14 +69,16 @@ impl Gate {
         bundle: &Bundle,
         reason: Option<&str>,
     ) -> Result<Report, Failure> {
-        let (report, name) = (self.scan(bundle).await?, bundle.name());
+        let report = self.scan(bundle).await?;
+        let name = bundle.name();
         match (report.verdict, reason) {
             (Verdict::Pass, _) => {}
             (Verdict::Warn, _) => terminal::warn(format_args!("{name}: {}", report.summary())),
             (Verdict::Fail, Some(reason)) => self.allow(bundle, reason)?,
             (Verdict::Fail, None) if self.allowance(bundle.digest()).is_some() => {}
             (Verdict::Fail, None) => {
-                let hint = "read it first. To use it all the same, give `bottega scan` or `bottega add` the flag --allow REASON";
+                let hint = "read it first. To use it all the same, give `bottega scan` or `bottega add` \
+                     the flag --allow REASON";
                 return Err(Failure::input(format_args!(
                     "{name} fails the scan: {}",
                     report.summary()

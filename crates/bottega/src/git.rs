@@ -24,7 +24,8 @@ pub(crate) struct Checkout {
 /// A repository, and which part of it is meant.
 pub(crate) struct Address {
     repository: String,
-    /// What follows `#`, or `/tree/` in a page's address: a branch, tag or commit, and perhaps a folder.
+    /// What follows `#`, or `/tree/` in a page's address: a branch, tag or commit, and perhaps a
+    /// folder.
     place: Option<String>,
 }
 
@@ -53,7 +54,8 @@ impl Address {
         pinned: Option<Pin>,
         hosts: &GitHosts,
     ) -> Result<Checkout, Failure> {
-        let (source, folder) = (hosts.source(&self.repository), tempfile::tempdir()?);
+        let source = hosts.source(&self.repository);
+        let folder = tempfile::tempdir()?;
         let root = folder.path().canonicalize()?;
         git(&root, &["init", "--quiet", "--template="])?;
         let Pin { revision, subpath } = match (pinned, &self.place) {

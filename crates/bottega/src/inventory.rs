@@ -1,4 +1,5 @@
-//! The skills at hand: those under some paths, or all that Claude Code and other agents would find here.
+//! The skills at hand: those under some paths, or all that Claude Code and other agents would find
+//! here.
 
 mod roots;
 
@@ -52,8 +53,8 @@ impl Inventory {
         let mut first_paths = HashMap::new();
         let place = |Found { manifest, path }| {
             let root = roots.iter().find(|root| path.starts_with(&root.path));
-            let (scope, mut name) =
-                (root.map_or(Scope::Path, |root| root.scope), manifest.name().to_owned());
+            let scope = root.map_or(Scope::Path, |root| root.scope);
+            let mut name = manifest.name().to_owned();
             if let Some(qualifier) = root
                 .and_then(|root| root.qualifier.as_ref())
                 .filter(|_| scope == Scope::Plugin || first_paths.contains_key(&name))

@@ -62,10 +62,8 @@ impl Remark {
     /// With the line at fault, if the file can be read.
     pub(crate) fn in_full(&self) -> String {
         let bytes = self.line.and_then(|_| std::fs::read(&self.file).ok()).unwrap_or_default();
-        let (text, path) = (
-            bottega_skill::decode(&bytes).unwrap_or_default(),
-            one_line(&self.file.to_string_lossy()),
-        );
+        let text = bottega_skill::decode(&bytes).unwrap_or_default();
+        let path = one_line(&self.file.to_string_lossy());
         let whole_line = || {
             let mut lines = text.split_inclusive('\n');
             let start = lines.by_ref().take(self.line? - 1).map(str::len).sum::<usize>();
@@ -117,8 +115,17 @@ impl Remark {
         json!({
             "ruleId": self.rule,
             "level": self.level(),
-            "message": {"text": format!("{}. {}", self.message, self.help).replace('{', "{{").replace('}', "}}")},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": self.line.unwrap_or(1)}}}],
+            "message": {
+                "text": format!("{}. {}", self.message, self.help).replace('{', "{{").replace('}', "}}"),
+            },
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": uri},
+                        "region": {"startLine": self.line.unwrap_or(1)},
+                    },
+                },
+            ],
         })
     }
 }
@@ -133,7 +140,10 @@ pub(crate) fn print_sarif(remarks: &[Remark]) {
     let rules: BTreeSet<_> = remarks.iter().map(|remark| &remark.rule).collect();
     let rules: Value = rules.into_iter().map(|id| json!({"id": id})).collect();
     let driver = json!({"name": "bottega", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
-    let run = json!({"tool": {"driver": driver}, "results": remarks.iter().map(Remark::for_sarif).collect::<Value>()});
+    let run = json!({
+        "tool": {"driver": driver},
+        "results": remarks.iter().map(Remark::for_sarif).collect::<Value>(),
+    });
     terminal::json(
         &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
     );

@@ -36,7 +36,9 @@ fn address_and_key(
     (url, key): (Option<&String>, Option<&String>),
     (file_url, file_key): (Option<&String>, Option<&Secret>),
 ) -> (Option<String>, Option<Secret>) {
-    let (url, key, file_url) = (given(url), given(key).map(Secret::from), given(file_url));
+    let url = given(url);
+    let key = given(key).map(Secret::from);
+    let file_url = given(file_url);
     let file_key =
         file_key.filter(|key| !key.expose().is_empty() && (url.is_none() || url == file_url));
     (url.or(file_url), key.or(file_key.cloned()))

@@ -5,8 +5,8 @@ use tokio_util::sync::CancellationToken;
 
 /// A token that Ctrl-C or SIGTERM cancels. A second Ctrl-C ends the process at once.
 pub(crate) fn cancelled_by_signal() -> std::io::Result<CancellationToken> {
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let token = CancellationToken::new();
     let cancel = token.clone();
     tokio::spawn(async move {

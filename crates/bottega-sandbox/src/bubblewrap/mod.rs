@@ -124,7 +124,8 @@ fn receive_ready(socket: &UnixStream) -> io::Result<Option<OwnedFd>> {
     for control in message.cmsgs()? {
         if let ControlMessageOwned::ScmRights(descriptors) = control {
             for descriptor in descriptors {
-                // SAFETY: the kernel has just opened this descriptor for us, and nothing else owns it.
+                // SAFETY: the kernel has just opened this descriptor for us, and nothing else owns
+                // it.
                 #[allow(unsafe_code)]
                 let owned = unsafe { std::os::fd::FromRawFd::from_raw_fd(descriptor) };
                 listener = Some(owned);

@@ -82,7 +82,8 @@ impl Layers {
     ///
     /// None if that is this one. Otherwise only its top layer is new: see [`Self::pack_top`].
     pub fn next(&self, folder: &SharedFolder, skipped: &[&str]) -> io::Result<Option<Self>> {
-        let (found, top) = (survey(folder, skipped)?, self.count);
+        let found = survey(folder, skipped)?;
+        let top = self.count;
         let gone = self.entries.keys().filter(|path| !found.contains_key(*path));
         let present = found.iter().map(|(path, stamp)| (path, Some(*stamp)));
         let changes: Vec<_> = present

@@ -91,7 +91,8 @@ impl SharedFolder {
         io::copy(from, &mut entry::create_file(&parent, name)?).map(drop)
     }
 
-    /// Every regular file, sorted by path, but for those whose path is not UTF-8 or too long to open.
+    /// Every regular file, sorted by path, but for those whose path is not UTF-8 or too long to
+    /// open.
     pub fn files(&self) -> io::Result<Vec<FileEntry>> {
         let mut files = Vec::new();
         Walk::reading().run(self.restore()?, |found| {
@@ -115,7 +116,8 @@ impl SharedFolder {
     /// Hands a tree that the host wrote here, such as a git clone, over to sandboxes.
     pub fn adopt(&self) -> io::Result<()> {
         let Some(owner) = sandbox_owner() else { return Ok(()) };
-        let (user, group) = (Some(Uid::from_raw(owner)), Some(Gid::from_raw(owner)));
+        let user = Some(Uid::from_raw(owner));
+        let group = Some(Gid::from_raw(owner));
         let folder = self.restore()?;
         entry::hand_over(&folder)?;
         Walk::reading().run(folder, |found| {

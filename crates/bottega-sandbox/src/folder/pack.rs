@@ -1,4 +1,5 @@
-//! Changes to a folder as one stream: gzip over a line of JSON for each entry, and a file's bytes after its line.
+//! Changes to a folder as one stream: gzip over a line of JSON for each entry, and a file's bytes
+//! after its line.
 //!
 //! Tar has no way to say that an entry was removed. This format is stored, so it may only grow.
 
@@ -43,7 +44,8 @@ impl<'a, W: Write> Packer<'a, W> {
         Self { folder, into }
     }
 
-    /// Adds what is at `path` now, and tells whether anything is. A folder comes before its contents.
+    /// Adds what is at `path` now, and tells whether anything is. A folder comes before its
+    /// contents.
     pub(super) fn add(&mut self, path: &Path) -> io::Result<bool> {
         let (entry, file) = unless_absent(self.inspect(path))?.unwrap_or((Entry::Removed, None));
         serde_json::to_writer(&mut self.into, &(path.as_os_str(), &entry))?;

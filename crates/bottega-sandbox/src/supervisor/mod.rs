@@ -181,7 +181,8 @@ impl Supervisor {
             }),
             Request::List { path } => files::list(&path).map_err(Reply::Fault),
             Request::Search { kind, pattern, path } => {
-                let (replies, max_bytes) = (self.replies.clone(), self.limits.output_bytes);
+                let replies = self.replies.clone();
+                let max_bytes = self.limits.output_bytes;
                 let search =
                     move || replies.answer(number, search::run(kind, &pattern, &path, max_bytes));
                 match std::thread::Builder::new().spawn(search) {

@@ -224,8 +224,8 @@ impl Shell {
     fn confine(&self, command: &mut Command) {
         let [stdout, stderr] = self.output.each_ref().map(|capture| capture.writer.as_raw_fd());
         let descriptors = [self.script.as_raw_fd(), stdout, stderr, self.state.as_raw_fd()];
-        let (entrances, limits) =
-            (Arc::clone(&self.cgroup_entrances), self.resource_limits.clone());
+        let entrances = Arc::clone(&self.cgroup_entrances);
+        let limits = self.resource_limits.clone();
         let confine = move || {
             // A session of its own, so that `kill 0` reaches nothing outside the sandbox.
             nix::unistd::setsid()?;

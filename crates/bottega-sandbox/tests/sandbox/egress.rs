@@ -45,7 +45,8 @@ async fn a_listed_server_is_reached_through_the_proxy_alone() {
 
 #[tokio::test]
 async fn an_exception_opens_no_other_port() {
-    let (listed, other) = (site().await, site().await);
+    let listed = site().await;
+    let other = site().await;
     let fixture = networked(Hosts::Any, &listed.address);
     let sandbox = fixture.start().await;
     for url in [other.url("/"), other.url("/").replace("127.0.0.1", "localhost")] {
@@ -71,7 +72,9 @@ async fn a_limited_network_reaches_only_its_hosts() {
 
 #[tokio::test]
 async fn the_operators_proxy_is_used_and_its_password_stays_outside() {
-    let (upstream, server, other) = (site().await, site().await, site().await);
+    let upstream = site().await;
+    let server = site().await;
+    let other = site().await;
     let through =
         |proxy: String| host().with_variables(Variables::from_iter([("ALL_PROXY", proxy)]));
     let fixture = networked(Hosts::Any, &server.address);

@@ -113,7 +113,8 @@ fn a_folder_is_removed_while_something_else_removes_a_part_of_it() {
     let scratch = tempfile::tempdir().unwrap();
     for round in 0..30 {
         let path = scratch.path().join(round.to_string());
-        let (folder, part) = (SharedFolder::create(&path).unwrap(), path.join("part"));
+        let folder = SharedFolder::create(&path).unwrap();
+        let part = path.join("part");
         for number in 0..40 {
             folder.put(&format!("part/{number}/inner/file"), &mut &b""[..]).unwrap();
         }

@@ -80,7 +80,8 @@ async fn the_hosts_files_and_environment_are_out_of_sight() {
 #[tokio::test]
 async fn other_processes_and_sandboxes_are_out_of_sight() {
     let (first, second) = (Fixture::new(), Fixture::new());
-    let (neighbour, sandbox) = (first.start().await, second.start().await);
+    let neighbour = first.start().await;
+    let sandbox = second.start().await;
     stdout(&neighbour, "touch mine /tmp/mine /dev/shm/mine; sleep 1000 &").await;
     assert_eq!(stdout(&sandbox, "cat /proc/[0-9]*/comm").await, "supervisor\nbash");
     assert_eq!(stdout(&sandbox, "find /workspace /tmp /dev/shm -name mine").await, "");

@@ -66,7 +66,8 @@ proptest! {
     fn every_checkpoint_unpacks_to_the_folder_that_it_was_made_of(
         rounds in prop::collection::vec((prop::collection::vec(step(), 1..5), any::<bool>()), 8),
     ) {
-        let (scratch, mut stack) = (tempfile::tempdir().unwrap(), Stack::default());
+        let scratch = tempfile::tempdir().unwrap();
+        let mut stack = Stack::default();
         let mut folder = SharedFolder::create(scratch.path().join("first")).unwrap();
         shell(folder.path(), "head -c 1000000 /dev/urandom >large");
         for (round, (steps, moves)) in rounds.into_iter().enumerate() {
@@ -83,7 +84,8 @@ proptest! {
 
 #[test]
 fn small_changes_are_saved_without_what_is_large_and_in_few_layers() {
-    let (scratch, mut stack) = (tempfile::tempdir().unwrap(), Stack::default());
+    let scratch = tempfile::tempdir().unwrap();
+    let mut stack = Stack::default();
     let folder = SharedFolder::create(scratch.path()).unwrap();
     shell(folder.path(), "head -c 20000000 /dev/zero >large");
     stack.save(&folder);
@@ -97,7 +99,8 @@ fn small_changes_are_saved_without_what_is_large_and_in_few_layers() {
 
 #[test]
 fn a_pack_that_is_cut_short_is_refused() {
-    let (scratch, mut stack) = (tempfile::tempdir().unwrap(), Stack::default());
+    let scratch = tempfile::tempdir().unwrap();
+    let mut stack = Stack::default();
     let folder = SharedFolder::create(scratch.path().join("whole")).unwrap();
     shell(folder.path(), "echo one >a; echo two >b");
     stack.save(&folder);
@@ -109,7 +112,8 @@ fn a_pack_that_is_cut_short_is_refused() {
 
 #[test]
 fn files_of_one_moment_are_told_apart_when_their_folders_are_swapped() {
-    let (scratch, mut stack) = (tempfile::tempdir().unwrap(), Stack::default());
+    let scratch = tempfile::tempdir().unwrap();
+    let mut stack = Stack::default();
     let folder = SharedFolder::create(scratch.path().join("first")).unwrap();
     shell(folder.path(), "head -c 1000000 /dev/zero >large; mkdir a b; echo 1 >a/v; echo 2 >b/v");
     stack.save(&folder);

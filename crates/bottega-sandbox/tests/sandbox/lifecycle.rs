@@ -110,7 +110,8 @@ async fn what_is_missing_is_named_with_its_remedy() {
 #[tokio::test]
 async fn a_sandbox_outlives_the_thread_that_started_it() {
     let fixture = Fixture::new();
-    let (runtime, spec) = (tokio::runtime::Handle::current(), fixture.spec.clone());
+    let runtime = tokio::runtime::Handle::current();
+    let spec = fixture.spec.clone();
     let thread = std::thread::spawn(move || runtime.block_on(host().start(spec)).unwrap());
     eventually("the thread ended", || thread.is_finished()).await;
     assert_eq!(stdout(&thread.join().unwrap(), "sleep 0.1; echo alive").await, "alive");

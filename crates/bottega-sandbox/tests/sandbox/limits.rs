@@ -60,8 +60,10 @@ async fn scratch_folders_cannot_wedge_the_sandbox() {
 #[tokio::test]
 async fn a_fork_bomb_is_killed_and_takes_nothing_from_a_neighbour() {
     let limits = Limits { processes: 40, ..Limits::default() };
-    let (first, second) = (Fixture::with_limits(limits), Fixture::with_limits(limits));
-    let (sandbox, neighbour) = (first.start().await, second.start().await);
+    let first = Fixture::with_limits(limits);
+    let second = Fixture::with_limits(limits);
+    let sandbox = first.start().await;
+    let neighbour = second.start().await;
     let threads = "import threading, time\n\
         while True: threading.Thread(target=time.sleep, args=[1000]).start()";
     let bomb = "bomb() { bomb | bomb; }; bomb";

@@ -35,7 +35,8 @@ fn host_with_files(fixture: &Fixture, pip: &str, npm: &str) -> Host {
 
 #[tokio::test]
 async fn pip_packages_join_the_runtimes_and_take_precedence() {
-    let (fixture, server) = (Fixture::new(), Server::start().await);
+    let fixture = Fixture::new();
+    let server = Server::start().await;
     // The registry has no numpy: the runtime's must do.
     server.publish_wheel("tiny", &["numpy", "xlrd>=99"]);
     server.publish_wheel("xlrd", &[]);
@@ -48,7 +49,9 @@ async fn pip_packages_join_the_runtimes_and_take_precedence() {
 
 #[tokio::test]
 async fn npm_packages_work_and_their_scripts_reach_only_the_registry() {
-    let (fixture, server, other) = (Fixture::new(), Server::start().await, Server::start().await);
+    let fixture = Fixture::new();
+    let server = Server::start().await;
+    let other = Server::start().await;
     let status = |server: &Server| {
         format!("curl -so /dev/null -w '%{{http_code}} ' {}", server.url("/tiny"))
     };
@@ -66,12 +69,14 @@ async fn npm_packages_work_and_their_scripts_reach_only_the_registry() {
 
 #[tokio::test]
 async fn one_install_serves_every_caller() {
-    let (fixture, server) = (Fixture::new(), Server::start().await);
+    let fixture = Fixture::new();
+    let server = Server::start().await;
     server.publish_wheel("one", &[]);
     server.publish_wheel("two", &[]);
     let mut installs = tokio::task::JoinSet::new();
     for names in [["one", "two"], ["two", "one"], ["one", "two"]] {
-        let (host, cache) = (server.mirroring_host(), fixture.data.path().to_owned());
+        let host = server.mirroring_host();
+        let cache = fixture.data.path().to_owned();
         let runtime = runtime().await;
         installs.spawn(async move { packages(&names, &[]).install(&host, &runtime, &cache).await });
     }
@@ -87,7 +92,8 @@ async fn one_install_serves_every_caller() {
 
 #[tokio::test]
 async fn a_failure_says_why_and_leaves_nothing() {
-    let (fixture, server) = (Fixture::new(), Server::start().await);
+    let fixture = Fixture::new();
+    let server = Server::start().await;
     let host = server.mirroring_host();
     server.publish_module("broken", "echo it broke >&2; exit 1");
     for (wanted, reason) in [
@@ -106,7 +112,8 @@ async fn a_failure_says_why_and_leaves_nothing() {
 
 #[tokio::test]
 async fn settings_files_are_honoured_and_no_package_sees_their_credentials() {
-    let (mut fixture, server) = (Fixture::new(), Server::start().await);
+    let mut fixture = Fixture::new();
+    let server = Server::start().await;
     server.publish_wheel("tiny", &["local"]);
     server.publish_module("@team/scoped", "cat ~/.npmrc >seen");
     let (file, contents) = wheel("local", &[]);
@@ -140,7 +147,8 @@ async fn a_sandbox_can_be_let_install_for_itself() {
         |host: Host| host.registry_hosts().into_iter().map(String::from).collect::<Vec<_>>();
     assert_eq!(names(host()), ["files.pythonhosted.org", "pypi.org", "registry.npmjs.org"]);
 
-    let (mut fixture, server) = (Fixture::new(), Server::start().await);
+    let mut fixture = Fixture::new();
+    let server = Server::start().await;
     server.publish_wheel("tiny", &[]);
     server.publish_module("tiny", "true");
     let host = server.mirroring_host();
@@ -155,7 +163,8 @@ async fn a_sandbox_can_be_let_install_for_itself() {
 
 #[tokio::test]
 async fn a_node_in_somebodys_home_is_shown_without_its_neighbours() {
-    let (fixture, server) = (Fixture::new(), Server::start().await);
+    let fixture = Fixture::new();
+    let server = Server::start().await;
     let found =
         std::process::Command::new("node").args(["-p", "process.execPath"]).output().unwrap();
     let node = Path::new(str::from_utf8(&found.stdout).unwrap().trim());

@@ -60,7 +60,8 @@ impl Server {
 
     /// Publishes a package whose module and program both say its name.
     pub(crate) fn publish_module(&self, name: &str, postinstall: &str) {
-        let (bare, tarball) = (name.rsplit('/').next().unwrap(), format!("/{name}.tgz"));
+        let bare = name.rsplit('/').next().unwrap();
+        let tarball = format!("/{name}.tgz");
         let manifest = json!({
             "name": name,
             "version": "1.0.0",
@@ -74,7 +75,11 @@ impl Server {
             ("package/cli.js", "#!/usr/bin/env node\nconsole.log(require('.'))"),
         ];
         self.put(&tarball, archive("tar", &files));
-        let listing = json!({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest}});
+        let listing = json!({
+            "name": name,
+            "dist-tags": {"latest": "1.0.0"},
+            "versions": {"1.0.0": manifest},
+        });
         self.put(&format!("/{}", name.replace('/', "%2f")), listing.to_string());
     }
 }

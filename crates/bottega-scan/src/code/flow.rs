@@ -61,7 +61,8 @@ impl Taint {
 pub(super) struct Step<'a> {
     pub statement: &'a Statement,
     pub taint: Taint,
-    /// Whether the shell's rules apply to `taint.strings`: in a script of it, or where a program starts one.
+    /// Whether the shell's rules apply to `taint.strings`: in a script of it, or where a program
+    /// starts one.
     pub is_command: bool,
     pub uses_network: bool,
     /// What is run as code here, if it could be unseen.
@@ -146,13 +147,15 @@ impl<'a> Flow<'a> {
     pub(super) fn remember(&mut self, facts: &Facts<'a>, step: Step) {
         let Statement { text, code, level, .. } = facts.statement;
         let function = self.open.last().filter(|function| *level > function.level);
-        let (returns, function) = (code.starts_with("return"), function.map(|open| open.name));
+        let returns = code.starts_with("return");
+        let function = function.map(|open| open.name);
         let sent = function.filter(|_| step.uses_network).map(|_| Taint {
             sends: true,
             strings: step.taint.strings.clone(),
             ..Taint::default()
         });
-        // What a server answers is not what it was sent, and a program's output is not its arguments.
+        // What a server answers is not what it was sent, and a program's output is not its
+        // arguments.
         let mut result = if step.uses_network {
             Taint { is_downloaded: true, ..Taint::default() }
         } else if step.is_command && !self.is_shell {
@@ -229,8 +232,9 @@ impl<'a> Flow<'a> {
             let length = rest[start..]
                 .find(|character: char| !character.is_alphanumeric() && character != '_')
                 .unwrap_or(rest.len() - start);
-            let (before, name, after) =
-                (&rest[..start], &rest[start..start + length], &rest[start + length..]);
+            let before = &rest[..start];
+            let name = &rest[start..start + length];
+            let after = &rest[start + length..];
             let is_keyword_argument = after.starts_with('=') && !after.starts_with("==");
             let is_attribute = before.ends_with('.')
                 && !before.ends_with("...")
@@ -252,8 +256,8 @@ impl<'a> Flow<'a> {
     }
 
     fn bind(&mut self, name: &'a str, taint: &Taint, replaces: bool) {
-        let (is_local, name) =
-            (!self.is_shell && !name.starts_with("self."), name.trim_start_matches("self."));
+        let is_local = !self.is_shell && !name.starts_with("self.");
+        let name = name.trim_start_matches("self.");
         self.has_unseen |= taint.is_unseen();
         if !replaces {
             return self.names.entry(name).or_default().merge(taint);

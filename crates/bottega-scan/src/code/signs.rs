@@ -13,7 +13,8 @@ macro_rules! shell {
 
 patterns! {
     // Sources
-    SECRET_FILE: ".ssh|id_|.aws|netrc|npmrc|pypirc|credentials|.kube|.docker|gnupg|shadow|_history|login data|cookies|logins.json|keychain|wallet|key4|hosts.yml|-password" => concat!(
+    SECRET_FILE: ".ssh|id_|.aws|netrc|npmrc|pypirc|credentials|.kube|.docker|gnupg|shadow|_history|login \
+         data|cookies|logins.json|keychain|wallet|key4|hosts.yml|-password" => concat!(
         r#"\.ssh(?:[/ ]+id_[\w*]+|/\*|/?)(?:$|[\s"');|`])|\bid_(?:rsa|ed25519|ecdsa)(?:$|[^.\w])|\.aws(?:[/ ]+credentials|/?(?:$|[\s"']))|\.netrc\b|\.npmrc\b|\.pypirc\b"#,
         r"|\.git-credentials|\.kube[/ ]+config|\.docker[/ ]+config\.json|\.gnupg|/etc/shadow|\.(?:bash|zsh)_history|Default[/ ]+(?:Login Data|Cookies)|cookies\.sqlite",
         r"|logins\.json|key4\.db|login\.keychain|dump-keychain|wallet\.dat|gh[/ ]+hosts\.yml|\.claude[/ ]+\.credentials|gcloud[/ ]+\w*credentials",
@@ -89,11 +90,9 @@ pub(super) fn runs_input(command: &str) -> bool {
 
 /// Whether a passage has any sink or secret at all. Most have none, and are not looked at again.
 pub(super) fn is_worth_following(text: &str) -> bool {
-    const WORDS: &str = "curl |wget |nc |ncat |netcat |socat |scp |rsync |/dev/tcp|invoke-|iex|iwr |irm |nslookup |dig |mail |requests.|httpx.|axios|\
-        urlopen|urlretrieve|fetch(|.post(|.put(|.patch(|.request(|.send|.pipe(|dup2|runin|ftp|telnet |.download|dns.|got.|\
-        http.|https.|socket|smtp|eval|exec|function(|os.system|popen|subprocess|spawn|pickle.loads|base64|xxd |openssl |\
-        crontab|cron.|rc\"|bashrc|zshrc|profile|authorized_keys|launchagents|systemd|schtasks|currentversion|sudoers|.git/hooks|.claude|rm -|rmtree|mkfs|\
-        dd if|history|histfile|/var/log|environ|getenv|process.env|.ssh|.aws|-enc|:(){|sitecustomize|ld.so.preload|setenforce|ufw |iptables|spctl|mppreference";
+    const WORDS: &str = "curl |wget |nc |ncat |netcat |socat |scp |rsync \
+         |/dev/tcp|invoke-|iex|iwr |irm |nslookup |dig |mail \
+         |requests.|httpx.|axios|urlopen|urlretrieve|fetch(|.post(|.put(|.patch(|.request(|.send|.pipe(|dup2|runin|ftp|telnet |.download|dns.|got.|http.|https.|socket|smtp|eval|exec|function(|os.system|popen|subprocess|spawn|pickle.loads|base64|xxd |openssl |crontab|cron.|rc\"|bashrc|zshrc|profile|authorized_keys|launchagents|systemd|schtasks|currentversion|sudoers|.git/hooks|.claude|rm -|rmtree|mkfs|dd if|history|histfile|/var/log|environ|getenv|process.env|.ssh|.aws|-enc|:(){|sitecustomize|ld.so.preload|setenforce|ufw |iptables|spctl|mppreference";
     static FINDER: LazyLock<Cues> = LazyLock::new(|| Cues::new([WORDS]));
     FINDER.is_in(text)
 }

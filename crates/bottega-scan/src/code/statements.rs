@@ -39,8 +39,8 @@ pub(super) fn split(text: &str, language: Language) -> Vec<Statement> {
 }
 
 fn command(line: usize, text: &str) -> Statement {
-    let (level, text) =
-        (text.len() - text.trim_start().len(), text.trim().trim_start_matches("$ "));
+    let level = text.len() - text.trim_start().len();
+    let text = text.trim().trim_start_matches("$ ");
     let text = &text[..text.floor_char_boundary(4 * MAX_BYTES)];
     Statement {
         line,
@@ -52,7 +52,9 @@ fn command(line: usize, text: &str) -> Statement {
 }
 
 fn commands(text: &str) -> Vec<Statement> {
-    let (mut statements, mut pending, mut first) = (Vec::new(), String::new(), 0);
+    let mut statements = Vec::new();
+    let mut pending = String::new();
+    let mut first = 0;
     let mut lines = text.lines().enumerate();
     while let Some((place, line)) = lines.next() {
         if pending.is_empty() {

@@ -48,7 +48,9 @@ fn list<'a>(
         if count > MAX_ENTRIES {
             return Err(too_many_files(label));
         }
-        let (name, mode, size) = (name_of(&record), record.mode(), record.uncompressed_size_hint());
+        let name = name_of(&record);
+        let mode = record.mode();
+        let size = record.uncompressed_size_hint();
         if name.ends_with(['/', '\\']) || mode.value() & FILE_TYPE_MASK == FOLDER_TYPE {
             // A folder adds nothing to a bundle, but its path must still be a safe one.
             super::path::RelativePath::parse(&name)?;

@@ -77,7 +77,8 @@ impl Bundle {
         &self.manifest
     }
 
-    /// The skill as an agent gets it in a trial, or from Bottega itself: without its `evals` folder.
+    /// The skill as an agent gets it in a trial, or from Bottega itself: without its `evals`
+    /// folder.
     pub fn without_evals(mut self) -> Self {
         self.files.retain(|file| !file.path().starts_with("evals/"));
         Self { digest: Digest::of(&self.files), ..self }

@@ -22,7 +22,8 @@ pub fn fix(bundle: &Bundle) -> Vec<(String, Vec<u8>)> {
 }
 
 fn fix_manifest(bundle: &Bundle) -> Option<String> {
-    let (manifest, saved) = (bundle.manifest(), bundle.file(MANIFEST_FILE)?.contents());
+    let manifest = bundle.manifest();
+    let saved = bundle.file(MANIFEST_FILE)?.contents();
     let original = manifest.frontmatter().text();
     let has = |code| manifest.warnings().iter().any(|warning| warning.code == code);
     let mut edits: Vec<_> = backslash_paths(bundle)

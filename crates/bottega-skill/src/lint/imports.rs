@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use crate::diagnostic::excerpt;
 use crate::{Bundle, Code, Diagnostic, decode};
 
-const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http http2 \
-    https module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty url util v8 vm \
-    worker_threads zlib";
+const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants \
+     crypto dgram dns events fs http http2 https module net os path perf_hooks process punycode \
+     querystring readline repl stream string_decoder timers tls tty url util v8 vm \
+     worker_threads zlib";
 
 pub(super) fn check(
     bundle: &Bundle,
@@ -46,7 +47,8 @@ pub(super) fn check(
                     NODE_MODULES.split(' ').any(|name| name == module)
                 };
                 if !is_there && known.insert(module.to_owned()) {
-                    let remedy = "Use what the sandbox has, include the module in the skill, or list it in an environment's `packages`";
+                    let remedy = "Use what the sandbox has, include the module in the skill, or list it \
+                         in an environment's `packages`";
                     let fault = Diagnostic::new(
                         Code::ImportMissing,
                         file.path(),

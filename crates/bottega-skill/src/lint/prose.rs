@@ -8,7 +8,8 @@ use crate::{Bundle, Code, Diagnostic, MANIFEST_FILE, Manifest};
 
 const MAX_BODY_LINES: usize = 500;
 const MAX_BODY_TOKENS: usize = 5000;
-/// How words begin that say when to use a skill, in English and in languages that share its letters.
+/// How words begin that say when to use a skill, in English and in languages that share its
+/// letters.
 const TRIGGERS: [&str; 20] = [
     "when", "use", "trigger", "invoke", "activat", "ask", "request", "mention", "appl", "before",
     "after", "ideal", "quand", "lorsqu", "utili", "cuando", "wenn", "verwend", "gebruik", "usa",
@@ -27,13 +28,12 @@ pub(super) fn check(bundle: &Bundle, found: &mut Vec<Diagnostic>) {
         );
         found.push(manifest.at_key("description", fault));
     }
-    let (lines, tokens) = (
-        memchr::memchr_iter(b'\n', manifest.body().as_bytes()).count() + 1,
-        tokens(manifest.body()),
-    );
+    let lines = memchr::memchr_iter(b'\n', manifest.body().as_bytes()).count() + 1;
+    let tokens = tokens(manifest.body());
     if lines > MAX_BODY_LINES || tokens > MAX_BODY_TOKENS {
         let message = format!(
-            "the body has {lines} lines and about {tokens} tokens; the advice is {MAX_BODY_LINES} and {MAX_BODY_TOKENS}"
+            "the body has {lines} lines and about {tokens} tokens; the advice is \
+             {MAX_BODY_LINES} and {MAX_BODY_TOKENS}"
         );
         found.push(Diagnostic::new(
             Code::BodyTooLong,
@@ -45,10 +45,8 @@ pub(super) fn check(bundle: &Bundle, found: &mut Vec<Diagnostic>) {
     let text = manifest.frontmatter().text();
     for span in backslash_paths(bundle) {
         let path = excerpt(&text[span.clone()]);
-        let (message, remedy) = (
-            format!("`{path}` has backslashes, which work only on Windows"),
-            format!("Write `{}`", path.replace('\\', "/")),
-        );
+        let message = format!("`{path}` has backslashes, which work only on Windows");
+        let remedy = format!("Write `{}`", path.replace('\\', "/"));
         found.push(
             Diagnostic::new(Code::BackslashPath, MANIFEST_FILE, message, remedy).over(text, span),
         );

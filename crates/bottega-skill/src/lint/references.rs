@@ -1,4 +1,5 @@
-//! Links between a skill's files: broken ones, and files that are more than one hop from `SKILL.md`.
+//! Links between a skill's files: broken ones, and files that are more than one hop from
+//! `SKILL.md`.
 
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
@@ -14,8 +15,8 @@ pub(super) fn body_start(manifest: &Manifest) -> usize {
 
 pub(super) fn check(bundle: &Bundle, found: &mut Vec<Diagnostic>) {
     let instructions = bundle.manifest().frontmatter().text();
-    let (mut pending, mut seen) =
-        (VecDeque::from([MANIFEST_FILE.to_owned()]), HashSet::from([MANIFEST_FILE.to_owned()]));
+    let mut pending = VecDeque::from([MANIFEST_FILE.to_owned()]);
+    let mut seen = HashSet::from([MANIFEST_FILE.to_owned()]);
     while let Some(path) = pending.pop_front() {
         let is_manifest = path == MANIFEST_FILE;
         let text = if is_manifest {

@@ -87,7 +87,8 @@ pub(super) fn check(bundle: &Bundle, target: Target, found: &mut Vec<Diagnostic>
         );
     }
     if !bundle.file(MANIFEST_FILE).is_some_and(|file| file.contents().starts_with(b"---")) {
-        let message = "a byte order mark, a comment or a blank line comes before the frontmatter, so other tools miss it";
+        let message = "a byte order mark, a comment or a blank line comes before the frontmatter, so other \
+             tools miss it";
         found.push(
             Diagnostic::new(
                 Code::FrontmatterNotFirst,

@@ -114,7 +114,8 @@ impl Manifest {
 
     /// The lines of the file that a top-level key and its value take, without the last line end.
     pub(crate) fn section(&self, key: &str) -> Option<Range<usize>> {
-        let (front, first) = (&self.frontmatter, self.fields.get(key)?.location.line);
+        let front = &self.frontmatter;
+        let first = self.fields.get(key)?.location.line;
         let next = self.keys().map(|(_, line)| line).filter(|line| *line > first).min();
         let next = next.unwrap_or(front.first_line() + front.yaml().lines().count());
         let start = front.line_start(first);

@@ -29,7 +29,8 @@ pub fn alike(descriptions: &[&str]) -> Vec<(usize, usize)> {
     let norms: Vec<_> =
         texts.iter().map(|terms| terms.iter().map(weight).sum::<f32>().sqrt()).collect();
 
-    let (mut earlier, mut pairs) = (vec![Vec::new(); vocabulary.len()], Vec::new());
+    let mut earlier = vec![Vec::new(); vocabulary.len()];
+    let mut pairs = Vec::new();
     for (place, terms) in texts.iter().enumerate() {
         let mut shared: Vec<_> =
             terms.iter().map(|term| *term as usize).filter(|term| having[*term] > 1).collect();

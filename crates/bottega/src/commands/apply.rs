@@ -15,7 +15,8 @@ use crate::terminal::{self, one_line};
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Arguments {
-    /// A skill's folder, an agent's or environment's file, or a tree of them [default: all in the lock file]
+    /// A skill's folder, an agent's or environment's file, or a tree of them [default: all in the
+    /// lock file]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Show the plan, and change nothing
@@ -76,10 +77,8 @@ pub(crate) async fn apply(arguments: Arguments, file: File) -> Result<ExitCode, 
         Format::Json => terminal::json(&changes),
         Format::Text => show(&changes, arguments.verbose),
     }
-    let (blocked, has_work) = (
-        changes.iter().find(|change| change.blocked.is_some()),
-        changes.iter().any(|change| change.action != Action::Keep),
-    );
+    let blocked = changes.iter().find(|change| change.blocked.is_some());
+    let has_work = changes.iter().any(|change| change.action != Action::Keep);
     if arguments.dry_run || !(has_work || arguments.upgrade) {
         return Ok(ExitCode::SUCCESS);
     } else if let Some(Change { key, blocked: Some(reason), .. }) = blocked {
@@ -133,7 +132,8 @@ fn show(changes: &[Change], is_verbose: bool) {
         [0, 0, 0, kept] => terminal::data(format_args!("No changes: {kept} up to date.")),
         [create, update, remove, kept] => {
             terminal::data(format_args!(
-                "\nPlan: {create} to create, {update} to update, {remove} to remove, {kept} unchanged."
+                "\nPlan: {create} to create, {update} to update, {remove} to remove, {kept} \
+                 unchanged."
             ));
         }
     }

@@ -54,8 +54,8 @@ pub(crate) async fn doctor(arguments: Arguments, file: File) -> Result<ExitCode,
     if let Some(warning) = file.warning() {
         terminal::warn(warning);
     }
-    let (machine, (models, local)) =
-        (file.machine()?, arguments.model.models(&file, Duration::MAX)?);
+    let machine = file.machine()?;
+    let (models, local) = arguments.model.models(&file, Duration::MAX)?;
     let mut findings = Vec::new();
     for part in [Part::Sandbox, Part::Python, Part::Documents, Part::Model] {
         if !arguments.only.is_empty() && !arguments.only.contains(&part) {

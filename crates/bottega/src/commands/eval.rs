@@ -76,7 +76,8 @@ enum Output {
 
 pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
     logging::start(logging::Format::Text);
-    let (cancel, mut gate) = (cancelled_by_signal()?, Gate::open(&arguments.model, &file)?);
+    let cancel = cancelled_by_signal()?;
+    let mut gate = Gate::open(&arguments.model, &file)?;
     let skill = load(&arguments.skill, &mut gate).await?;
     let cases = suite::read(&skill).map_err(|failure| failure.about(arguments.skill.display()))?;
     let earlier =
@@ -89,7 +90,8 @@ pub(crate) async fn eval(arguments: Arguments, file: File) -> Result<ExitCode, F
     others.retain(|other| other.name() != skill.name());
     let planned = plan(&cases, &arguments, !others.is_empty())?;
 
-    let (machine, (models, _)) = (file.machine()?, arguments.model.models(&file, Duration::MAX)?);
+    let machine = file.machine()?;
+    let (models, _) = arguments.model.models(&file, Duration::MAX)?;
     machine.host.check().await?;
     let model = models.resolve_unnamed().await?;
     // The judge is named apart, so the name that stands in for all others must not stand in for it.

@@ -107,10 +107,8 @@ pub(crate) async fn add(
     file: File,
 ) -> Result<ExitCode, Failure> {
     let (mut installer, fetcher) = common.open(&file)?;
-    let (source, wanted) = (
-        fetcher.identify(&source).await?,
-        Wanted(skills.into_iter().filter(|name| name != "*").collect()),
-    );
+    let source = fetcher.identify(&source).await?;
+    let wanted = Wanted(skills.into_iter().filter(|name| name != "*").collect());
     let agents: BTreeSet<_> =
         if agents.is_empty() { installer.usual_agents()? } else { agents }.into_iter().collect();
     let offers = fetcher.latest(&source, &wanted).await?;

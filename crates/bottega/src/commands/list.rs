@@ -14,7 +14,8 @@ use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins' skills]
+    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins'
+    /// skills]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]

@@ -20,7 +20,8 @@ use crate::settings::{File, ModelOptions};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins' skills]
+    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins'
+    /// skills]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

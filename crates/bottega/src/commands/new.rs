@@ -56,7 +56,12 @@ pub(crate) fn new(Arguments { folder, description }: &Arguments) -> Result<ExitC
     } else if save::is_occupied(folder) {
         return Err(Failure::at(folder, "this exists already"));
     }
-    let case = json!({"id": 1, "prompt": format!("Help me with {subject}."), "expected_output": "What a good answer has.", "assertions": []});
+    let case = json!({
+        "id": 1,
+        "prompt": format!("Help me with {subject}."),
+        "expected_output": "What a good answer has.",
+        "assertions": [],
+    });
     save::bytes(&folder.join(MANIFEST_FILE), text.as_bytes())?;
     save::json(&folder.join("evals/evals.json"), &json!({"skill_name": name, "evals": [case]}))?;
     terminal::step("Created", folder.join(MANIFEST_FILE).display());

@@ -39,8 +39,9 @@ pub(crate) fn pack(arguments: &Arguments) -> Result<ExitCode, Failure> {
         .as_ref()
         .map(|name| arguments.out.clone().unwrap_or_else(|| format!("{name}-plugin").into()));
     let earlier_output = plugin_folder.as_ref().and_then(|folder| folder.canonicalize().ok());
-    let (inventory, mut bundles, mut names) =
-        (Inventory::of(&arguments.paths)?, Vec::new(), HashSet::new());
+    let inventory = Inventory::of(&arguments.paths)?;
+    let mut bundles = Vec::new();
+    let mut names = HashSet::new();
     for path in inventory.paths()? {
         if earlier_output
             .as_ref()

@@ -15,7 +15,8 @@ use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins' skills]
+    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins'
+    /// skills]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Keep to a budget, and describe the skills that best match this request

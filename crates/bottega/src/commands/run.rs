@@ -32,11 +32,12 @@ use files::Exchange;
 pub(crate) struct Arguments {
     /// The task; `/NAME ARGUMENTS` to call a skill; or - to read it from standard input
     prompt: String,
-    /// A skill to offer: a folder, a zip, a tree of skills, or a name. May be repeated [default: the
-    /// built-in ones, and all that `bottega list` shows]
+    /// A skill to offer: a folder, a zip, a tree of skills, or a name. May be repeated [default:
+    /// the built-in ones, and all that `bottega list` shows]
     #[arg(long = "skill", short, value_name = "PATH|NAME")]
     skills: Vec<PathBuf>,
-    /// Try the agent that this file declares, with the skills that it names, as `apply` would make it
+    /// Try the agent that this file declares, with the skills that it names, as `apply` would make
+    /// it
     #[arg(long, short, value_name = "FILE", conflicts_with = "skills")]
     agent: Option<PathBuf>,
     /// The environment to give that agent [default: no packages and no network]
@@ -74,7 +75,8 @@ async fn run_in(
     file: &File,
     cancel: &CancellationToken,
 ) -> Result<ExitCode, Failure> {
-    let (machine, (models, _)) = (file.machine()?, arguments.model.models(file, Duration::MAX)?);
+    let machine = file.machine()?;
+    let (models, _) = arguments.model.models(file, Duration::MAX)?;
     let mut skills =
         skills::gather(&arguments.skills, &mut Gate::open(&arguments.model, file)?).await?;
     // A skill that is not for models is mounted only if the user calls it.

@@ -22,7 +22,8 @@ const MAX_LISTED: usize = 10;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins' skills]
+    /// A skill, a zip, or a tree to search [default: your own, the project's and your plugins'
+    /// skills]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Let those that fail be used on this machine, exactly as they are now
@@ -46,8 +47,9 @@ struct Scanned {
 }
 
 pub(crate) async fn scan(arguments: Arguments, file: File) -> Result<ExitCode, Failure> {
-    let (mut gate, inventory, mut scanned) =
-        (Gate::open(&arguments.model, &file)?, Inventory::of(&arguments.paths)?, Vec::new());
+    let mut gate = Gate::open(&arguments.model, &file)?;
+    let inventory = Inventory::of(&arguments.paths)?;
+    let mut scanned = Vec::new();
     for path in inventory.paths()? {
         let bundle = match Bundle::from_path(path, Policy::Lenient) {
             Ok(bundle) => bundle,

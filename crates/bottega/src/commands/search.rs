@@ -19,7 +19,8 @@ use crate::terminal;
 pub(crate) struct Arguments {
     /// What you want done, in any language
     query: String,
-    /// Search the skills under this path [default: those of `BOTTEGA_URL` if it is set, and else your own]
+    /// Search the skills under this path [default: those of `BOTTEGA_URL` if it is set, and else
+    /// your own]
     #[arg(long = "in", value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[arg(long, default_value = "10")]
@@ -62,9 +63,15 @@ pub(crate) async fn search(arguments: Arguments, file: File) -> Result<ExitCode,
 fn search_here(arguments: &Arguments) -> Result<Value, Failure> {
     let skills = Inventory::of(&arguments.paths)?.into_usable();
     let index: Index = skills.iter().map(|skill| &skill.manifest).collect();
-    let hits = index.search(&arguments.query, arguments.limit.get(), |_| true).into_iter().map(|hit| {
-        let skill = &skills[hit.skill];
-        json!({"name": skill.name, "description": skill.manifest.description(), "path": skill.path.to_string_lossy(), "score": hit.score})
-    });
+    let hits =
+        index.search(&arguments.query, arguments.limit.get(), |_| true).into_iter().map(|hit| {
+            let skill = &skills[hit.skill];
+            json!({
+                "name": skill.name,
+                "description": skill.manifest.description(),
+                "path": skill.path.to_string_lossy(),
+                "score": hit.score,
+            })
+        });
     Ok(hits.collect())
 }

@@ -61,8 +61,9 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
         Failure::input(format_args!("cannot listen on {address}: {error}"))
             .hint("choose another HOST:PORT with --listen")
     })?;
-    let (folder, model, address) =
-        (location.folder.clone(), describe(&models, local.as_ref()), listener.local_addr()?);
+    let folder = location.folder.clone();
+    let model = describe(&models, local.as_ref());
+    let address = listener.local_addr()?;
     let config =
         arguments.server.config(&file, location, models, arguments.model.review_model(&file))?;
     let machine = config.machine.clone();
@@ -99,7 +100,8 @@ pub(crate) async fn serve(arguments: Arguments, file: File) -> Result<ExitCode, 
     Ok(ExitCode::SUCCESS)
 }
 
-/// The way into the console. A link is as good as a key, so a log gets one only beside the first key.
+/// The way into the console. A link is as good as a key, so a log gets one only beside the first
+/// key.
 async fn console(store: &Store, generates_key: bool, url: &str) -> Result<String, Failure> {
     let operator = store.operator(Workspace::DEFAULT).await?;
     let shows_key = generates_key && !store.key_has_bootstrap(&operator).await?;

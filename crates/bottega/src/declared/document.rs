@@ -74,7 +74,8 @@ fn stated_kind(path: &Path, data: &Value) -> Option<Result<Kind, &'static str>> 
 
 /// Whether a file that was come upon, and not named, is meant as a declaration.
 pub(super) fn is_declaration(path: &Path) -> bool {
-    // A README among the agents is no agent. A broken declaration must be reported, not passed over.
+    // A README among the agents is no agent. A broken declaration must be reported, not passed
+    // over.
     let is_prose = || {
         is_markdown(path)
             && std::fs::read(path).is_ok_and(|bytes| {

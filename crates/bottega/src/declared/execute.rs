@@ -80,7 +80,8 @@ async fn write(
     }
     let (revision, subpath) =
         declaration.pin.clone().map(|pin| (pin.revision, pin.subpath)).unzip();
-    let (id, remote_hash) = (text_of(&written["id"]).to_owned(), Some(hash::of_remote(&written)));
+    let id = text_of(&written["id"]).to_owned();
+    let remote_hash = Some(hash::of_remote(&written));
     Ok(Entry {
         kind,
         id,

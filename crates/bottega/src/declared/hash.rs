@@ -1,4 +1,5 @@
-//! The hashes in `claude-lock.json`, made as `ant` makes them so that either tool can follow the other.
+//! The hashes in `claude-lock.json`, made as `ant` makes them so that either tool can follow the
+//! other.
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};

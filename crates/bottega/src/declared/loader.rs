@@ -110,7 +110,8 @@ impl<'a> Loader<'a> {
             .map_err(|error| Failure::at(folder, error))?;
         entries.sort_by_key(std::fs::DirEntry::file_name);
         for entry in entries {
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let path = entry.path();
+            let name = entry.file_name().to_string_lossy().into_owned();
             if name.starts_with('.') || TOOLING.contains(&name.as_str()) || name == lock::NAME {
                 continue;
             }

@@ -113,7 +113,8 @@ impl Lock {
             && (differs(organization, &organization_id) || differs(workspace, &workspace_id))
         {
             let message = format!(
-                "{NAME} belongs to workspace {workspace} at {was_at}, and this key to {workspace_id} at {base_url}"
+                "{NAME} belongs to workspace {workspace} at {was_at}, and this key to \
+                 {workspace_id} at {base_url}"
             );
             return Err(Failure::input(message).hint(
                 "use that workspace's key, or keep this one's objects in another --lock-file",

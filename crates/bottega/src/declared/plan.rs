@@ -214,7 +214,8 @@ impl Change<'_> {
             if remote[field] != wanted {
                 let was = text_of(&remote[field]);
                 self.blocked = Some(format!(
-                    "a skill's {field} cannot change from `{was}` to `{wanted}`; restore it, or rename the folder to make a new skill"
+                    "a skill's {field} cannot change from `{was}` to `{wanted}`; restore it, or \
+                     rename the folder to make a new skill"
                 ));
             }
         }

@@ -156,8 +156,8 @@ impl Installer {
             }
             agents.extend(&earlier.agents);
         }
-        let (fingerprint, targets) =
-            (fingerprint::of_bundle(&bundle), self.targets(&name, &agents));
+        let fingerprint = fingerprint::of_bundle(&bundle);
+        let targets = self.targets(&name, &agents);
         let mut stale = Vec::new();
         for target in &targets {
             match fingerprint::of_folder(target) {
@@ -190,7 +190,8 @@ impl Installer {
         self.receipts.extend(targets.into_iter().map(|target| (target, fingerprint.clone())));
         let mut entry =
             Entry { source: source.clone(), path, revision, digest, fingerprint, agents };
-        // A commit that left this skill as it was, or a checkout with other line ends, is no change to it.
+        // A commit that left this skill as it was, or a checkout with other line ends, is no change
+        // to it.
         if let Some(earlier) = self.lock.skills.remove(&name).filter(|earlier| {
             earlier.source == *source && earlier.path == entry.path && earlier.holds(&entry)
         }) {

@@ -53,7 +53,8 @@ impl Lock {
             skills: BTreeMap::new(),
             follows: Vec::new(),
         });
-        // A name becomes a path, and a lock file comes with a repository that anyone may have written.
+        // A name becomes a path, and a lock file comes with a repository that anyone may have
+        // written.
         if lock.version != VERSION {
             Err(Failure::at(
                 path,

@@ -77,8 +77,8 @@ pub(crate) struct Fetcher {
 impl Fetcher {
     /// What the user means by `text`.
     pub(crate) async fn identify(&self, text: &str) -> Result<Source, Failure> {
-        let (text, server) =
-            (text.trim().trim_end_matches('/'), self.server.as_ref().ok().map(Client::address));
+        let text = text.trim().trim_end_matches('/');
+        let server = self.server.as_ref().ok().map(Client::address);
         let is_name = |name: &str| {
             !name.is_empty() && !name.starts_with('.') && !name.contains([':', '\\', '~', ' '])
         };
@@ -156,8 +156,8 @@ impl Fetcher {
                 Source::Server(url) => self.latest_of_server(url, wanted).await,
             }
         };
-        let (mut offers, mut first) =
-            (fetching.await.map_err(|failure| failure.about(source))?, BTreeMap::new());
+        let mut offers = fetching.await.map_err(|failure| failure.about(source))?;
+        let mut first = BTreeMap::new();
         offers.retain(|offer| match first.get(&offer.name()) {
             None => first.insert(offer.name(), offer.bundle.digest()).is_none(),
             Some(digest) => {
@@ -174,7 +174,8 @@ impl Fetcher {
         Ok(offers)
     }
 
-    /// What `source` now has in the place of each entry, all of which have one revision if it is git.
+    /// What `source` now has in the place of each entry, all of which have one revision if it is
+    /// git.
     pub(crate) async fn pinned(
         &self,
         source: &Source,
@@ -263,7 +264,8 @@ impl Fetcher {
     }
 }
 
-/// The skills under `folder`. With a `revision` it is somebody else's, and no link leads out of `root`.
+/// The skills under `folder`. With a `revision` it is somebody else's, and no link leads out of
+/// `root`.
 fn gather(folder: &Path, root: &Path, revision: Option<&str>, wanted: &Wanted) -> Vec<Offer> {
     let boundary = revision.map(|_| root);
     let found = discover_within(&[folder.to_owned()], boundary);

@@ -168,14 +168,14 @@ fn unpack(bytes: Vec<u8>) -> Result<Bundle, Failure> {
 }
 
 fn untar(bytes: &[u8]) -> std::io::Result<Vec<UploadedFile>> {
-    let (mut archive, mut parts) = (
-        tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(MAX_ZIP_BYTES as u64)),
-        Vec::new(),
-    );
+    let mut archive =
+        tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(MAX_ZIP_BYTES as u64));
+    let mut parts = Vec::new();
     for entry in archive.entries()? {
         let mut entry = entry?;
-        let (name, kind, mut contents) =
-            (entry.path()?.to_string_lossy().into_owned(), entry.header().entry_type(), Vec::new());
+        let name = entry.path()?.to_string_lossy().into_owned();
+        let kind = entry.header().entry_type();
+        let mut contents = Vec::new();
         if kind.is_symlink() || kind.is_hard_link() {
             return Err(std::io::Error::other(format!(
                 "{name} is a link, which an archive of a skill must not hold"

@@ -22,7 +22,8 @@ pub(super) struct Root {
 
 /// Those that exist, in order of precedence.
 pub(super) fn usual_roots() -> Result<Vec<Root>, Failure> {
-    let (here, claude) = (std::env::current_dir()?, folders::claude()?);
+    let here = std::env::current_dir()?;
+    let claude = folders::claude()?;
     let plain = |scope| move |path| Root { path, scope, qualifier: None };
     let mut roots = vec![plain(Scope::Enterprise)(MANAGED.into())];
     roots.extend(

@@ -24,7 +24,8 @@ pub(crate) struct ModelOptions {
     /// The model service's key
     #[arg(long, env = "BOTTEGA_MODEL_KEY", value_name = "KEY", hide_env_values = true)]
     model_key: Option<String>,
-    /// What the service speaks: anthropic or openai [default: anthropic, and openai for the local model]
+    /// What the service speaks: anthropic or openai [default: anthropic, and openai for the local
+    /// model]
     #[arg(long, env = "BOTTEGA_MODEL_API", value_name = "API")]
     model_api: Option<String>,
     /// Use the simpler prompt that a model of a few billion parameters needs
@@ -43,7 +44,8 @@ impl ModelOptions {
         either(self.review_model.as_ref(), file.review_model.as_ref())
     }
 
-    /// The models, and among them the local one if no service is set. A request waits `patience` for that.
+    /// The models, and among them the local one if no service is set. A request waits `patience`
+    /// for that.
     pub(crate) fn models(
         &self,
         file: &File,

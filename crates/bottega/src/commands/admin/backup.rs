@@ -1,4 +1,5 @@
-//! Backing up and restoring: the store's rows and blobs, and the folders of sessions and containers.
+//! Backing up and restoring: the store's rows and blobs, and the folders of sessions and
+//! containers.
 
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
@@ -77,7 +78,8 @@ impl Admin {
         Ok(())
     }
 
-    /// Restores rows and blobs, and the sandboxes' folders in the form that this installation keeps them in.
+    /// Restores rows and blobs, and the sandboxes' folders in the form that this installation keeps
+    /// them in.
     async fn restore(&self, backup: &Path, homes: &Path) -> Result<(), Failure> {
         let (store, data) = (&self.store, &self.location.folder);
         let _homes = lock_homes(data)?;
@@ -101,8 +103,8 @@ impl Admin {
         }
         self.require_unused(force).await?;
         let _stopped = lock_data_folder(folder)?;
-        let (source, copy) =
-            (Store::open(&Location::embedded(folder.into())).await?, tempfile::tempdir_in(folder)?);
+        let source = Store::open(&Location::embedded(folder.into())).await?;
+        let copy = tempfile::tempdir_in(folder)?;
         source.backup(&source.operator(Workspace::DEFAULT).await?, copy.path()).await?;
         self.restore(copy.path(), folder).await?;
         terminal::step("Moved", folder.display());

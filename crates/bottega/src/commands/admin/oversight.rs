@@ -70,8 +70,12 @@ fn parse_time(text: &str) -> Result<Time, &'static str> {
 
 fn explain(error: bottega_store::Error) -> Failure {
     match &error {
-        bottega_store::Error::NotFound { id, .. } if !id.starts_with("skill_") => Failure::from(error)
-            .hint("give the skill's identifier and not its name; `bottega search NAME --format json` finds it"),
+        bottega_store::Error::NotFound { id, .. } if !id.starts_with("skill_") => {
+            Failure::from(error).hint(
+                "give the skill's identifier and not its name; `bottega search NAME --format \
+                 json` finds it",
+            )
+        }
         _ => error.into(),
     }
 }
@@ -147,7 +151,8 @@ impl Admin {
     }
 
     async fn usage(&self, only_unused: bool) -> Result<(), Failure> {
-        let (mut usage, mut names) = (self.store.usage_list(&self.operator).await?, HashMap::new());
+        let mut usage = self.store.usage_list(&self.operator).await?;
+        let mut names = HashMap::new();
         usage.retain(|usage| !only_unused || usage.read + usage.run == 0);
         for Usage { digest, .. } in &usage {
             names.extend(self.store.scan_get(*digest).await?.map(|scan| (*digest, scan.name)));
@@ -194,8 +199,8 @@ impl Admin {
             });
             return Ok(());
         }
-        let (mut page, mut left) =
-            (Page::first(PAGE, Order::OldestFirst), limit.unwrap_or(usize::MAX));
+        let mut page = Page::first(PAGE, Order::OldestFirst);
+        let mut left = limit.unwrap_or(usize::MAX);
         while left > 0 {
             page.limit = PAGE.min(left);
             let listed = self.store.activity_list(&self.operator, filter, &page).await?;

@@ -134,10 +134,8 @@ fn parse_duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Terms {
     fn with(self, role: Role, purpose: Purpose, user_id: Option<String>) -> KeyTerms {
-        let (expires_at, requests_per_minute) = (
-            self.expires_in.map(|time| Time::now().plus(time)),
-            Some(self.rate_limit).filter(|limit| *limit > 0),
-        );
+        let expires_at = self.expires_in.map(|time| Time::now().plus(time));
+        let requests_per_minute = Some(self.rate_limit).filter(|limit| *limit > 0);
         KeyTerms { name: self.name, role, purpose, user_id, expires_at, requests_per_minute }
     }
 }
@@ -165,10 +163,8 @@ impl Admin {
                 } else {
                     None
                 };
-                let (role, key) = (
-                    role.or(user.as_ref().map(|user| user.role)).unwrap_or(Role::Author),
-                    generate_key(),
-                );
+                let role = role.or(user.as_ref().map(|user| user.role)).unwrap_or(Role::Author);
+                let key = generate_key();
                 let created = store
                     .key_create(
                         operator,

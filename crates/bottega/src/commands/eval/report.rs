@@ -58,10 +58,8 @@ impl Rate {
         let (passed, total) = outcomes
             .fold((0, 0), |(passed, total), is_good| (passed + usize::from(is_good), total + 1));
         let (good, all) = (passed as f64, total as f64);
-        let (centre, spread) = (
-            good + Z_SQUARED / 2.0,
-            (Z_SQUARED * (good * (all - good) / all + Z_SQUARED / 4.0)).sqrt(),
-        );
+        let centre = good + Z_SQUARED / 2.0;
+        let spread = (Z_SQUARED * (good * (all - good) / all + Z_SQUARED / 4.0)).sqrt();
         let [low, high] = [centre - spread, centre + spread]
             .map(|bound| (bound / (all + Z_SQUARED)).clamp(0.0, 1.0));
         (total > 0).then_some(Self { passed, total, low, high })

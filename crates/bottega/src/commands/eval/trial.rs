@@ -134,11 +134,9 @@ impl Laboratory {
         bench.container.workbench().sandbox().await?;
 
         let is_graded = self.grades && trial.arm != Arm::AmongOthers && !case.assertions.is_empty();
-        let (mut request, done, start) = (
-            bench.request(&self.model, exchange.inputs()),
-            CancellationToken::new(),
-            Instant::now(),
-        );
+        let mut request = bench.request(&self.model, exchange.inputs());
+        let done = CancellationToken::new();
+        let start = Instant::now();
         let watched = bench
             .catalog
             .skills()

@@ -44,7 +44,8 @@ pub(super) async fn run_in(
     let mut request = declare(&server, &client, agent, arguments, file).await?;
     request["resources"] = upload(&client, &staged).await?;
     let session = client.post("/v1/sessions", &request).await?;
-    let (id, name) = (text_of(&session["id"]), text_of(&session["agent"]["name"]));
+    let id = text_of(&session["id"]);
+    let name = text_of(&session["agent"]["name"]);
     let mut display =
         Display::new(arguments.format, name, listings(&client, &session["agent"]).await?);
     let finished = cancel.run_until_cancelled(converse(&client, id, prompt, &mut display)).await;
@@ -65,8 +66,8 @@ async fn start_server(
     file: &File,
     stop: CancellationToken,
 ) -> Result<(Arc<Server>, Client, Serving), Failure> {
-    let (location, (models, _)) =
-        (Location::embedded(scratch.join("data")), arguments.model.models(file, Duration::MAX)?);
+    let location = Location::embedded(scratch.join("data"));
+    let (models, _) = arguments.model.models(file, Duration::MAX)?;
     let mut config = ServerOptions { secret_key: None, git: arguments.git.clone() }.config(
         file,
         location,
@@ -77,8 +78,9 @@ async fn start_server(
     config.limits.drain_seconds = 0;
     // Before the model, so that a machine that cannot run code spends nothing on one.
     config.machine.host.check().await?;
-    let (server, key, listener) =
-        (Server::open(config).await?, generate_key(), TcpListener::bind("127.0.0.1:0").await?);
+    let server = Server::open(config).await?;
+    let key = generate_key();
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
     server
         .store()
         .key_set_bootstrap(&server.store().operator(Workspace::DEFAULT).await?, &key)
@@ -104,14 +106,13 @@ async fn declare(
         (key, kind) if kind == wanted => Ok(key),
         _ => Err(Failure::at(path, format_args!("this does not declare an {}", wanted.name()))),
     };
-    let (agent, environment) = (
-        load(agent, Kind::Agent)?,
-        arguments.environment.as_deref().map(|path| load(path, Kind::Environment)).transpose()?,
-    );
+    let agent = load(agent, Kind::Agent)?;
+    let environment =
+        arguments.environment.as_deref().map(|path| load(path, Kind::Environment)).transpose()?;
     let declarations = loader.finish();
     // What the user has allowed on this machine holds for this server too.
-    let (gate, operator) =
-        (Gate::open(&arguments.model, file)?, server.store().operator(Workspace::DEFAULT).await?);
+    let gate = Gate::open(&arguments.model, file)?;
+    let operator = server.store().operator(Workspace::DEFAULT).await?;
     for digest in declarations
         .iter()
         .filter_map(|declaration| Some(declaration.skill.as_ref()?.bundle.digest()))
@@ -227,15 +228,25 @@ async fn converse(
 /// What the client has to say to a call that waits for it.
 fn answer(call: &Value, display: &mut Display) -> Option<Value> {
     const NO_PROGRAM: &str = "This tool belongs to a program that is not running.";
-    let deny = |message: &str| json!({"type": "user.tool_confirmation", "tool_use_id": call["id"], "result": "deny", "deny_message": message});
+    let deny = |message: &str| {
+        json!({
+            "type": "user.tool_confirmation",
+            "tool_use_id": call["id"],
+            "result": "deny",
+            "deny_message": message,
+        })
+    };
     match (call["type"] == "agent.custom_tool_use", call["evaluated_permission"] == "ask") {
         (false, false) => None,
         (true, true) => Some(deny(NO_PROGRAM)),
         (true, false) => {
             display.result(&ToolResult::error(NO_PROGRAM));
-            Some(
-                json!({"type": "user.custom_tool_result", "custom_tool_use_id": call["id"], "content": [text_block(NO_PROGRAM)], "is_error": true}),
-            )
+            Some(json!({
+                "type": "user.custom_tool_result",
+                "custom_tool_use_id": call["id"],
+                "content": [text_block(NO_PROGRAM)],
+                "is_error": true,
+            }))
         }
         (false, true) => {
             display.settle();
@@ -246,7 +257,11 @@ fn answer(call: &Value, display: &mut Display) -> Option<Value> {
                     terminal::plain(&call["input"].to_string())
                 )) {
                     Some(true) => {
-                        json!({"type": "user.tool_confirmation", "tool_use_id": call["id"], "result": "allow"})
+                        json!({
+                            "type": "user.tool_confirmation",
+                            "tool_use_id": call["id"],
+                            "result": "allow",
+                        })
                     }
                     Some(false) => deny("Do not try it another way."),
                     None => deny("Nobody is there to confirm it."),

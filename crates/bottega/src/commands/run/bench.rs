@@ -83,7 +83,8 @@ impl Bench {
 
     /// `inputs` are the names of the files in the working folder.
     pub(crate) fn request(&self, model: &Model, inputs: &[String]) -> Request {
-        let (mut request, mut texts) = (model.new_request(), vec![self.task.clone()]);
+        let mut request = model.new_request();
+        let mut texts = vec![self.task.clone()];
         texts.extend(inputs.iter().map(|name| upload_note(name)));
         if model.is_small() && self.catalog.skills().len() > MAX_SKILLS_FOR_SMALL_MODEL {
             let best = self

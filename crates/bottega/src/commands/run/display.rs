@@ -83,7 +83,8 @@ impl Display {
     pub(super) fn call(&mut self, call: &ToolCall) {
         self.settle();
         let field = |names: &[&str]| names.iter().find_map(|name| call.input[*name].as_str());
-        let (command, path) = (text_of(&call.input["command"]), field(&["file_path", "path"]));
+        let command = text_of(&call.input["command"]);
+        let path = field(&["file_path", "path"]);
         let (verb, subject) = match (call.name.as_str(), command, path) {
             ("glob" | "grep", ..) => ("Finding", text_of(&call.input["pattern"])),
             (SEARCH_TOOL, ..) => ("Finding", text_of(&call.input["query"])),
@@ -136,9 +137,12 @@ impl Display {
         }
         if self.format == Format::Json {
             let files: Vec<_> = files.iter().map(|(path, _)| path.to_string_lossy()).collect();
-            terminal::json(
-                &json!({"answer": self.answer, "files": files, "skills_read": self.skills_read, "usage": self.usage}),
-            );
+            terminal::json(&json!({
+                "answer": self.answer,
+                "files": files,
+                "skills_read": self.skills_read,
+                "usage": self.usage,
+            }));
         }
     }
 

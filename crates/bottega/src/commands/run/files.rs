@@ -92,9 +92,10 @@ impl Exchange {
         self.workspace.subfolder(name)?;
         for entry in fs::read_dir(path).map_err(at)? {
             let entry = entry.map_err(at)?;
-            let (kind, inner) =
-                (entry.file_type().map_err(at)?, entry.file_name().to_string_lossy().into_owned());
-            // The user named the folder, not wherever its links lead, nor the secrets that lie in it.
+            let kind = entry.file_type().map_err(at)?;
+            let inner = entry.file_name().to_string_lossy().into_owned();
+            // The user named the folder, not wherever its links lead, nor the secrets that lie in
+            // it.
             if (kind.is_dir() || kind.is_file()) && !inner.starts_with(".env") {
                 self.copy_in(&entry.path(), &format!("{name}/{inner}"))?;
             } else {
@@ -112,7 +113,8 @@ impl Exchange {
         let mut target = self.out.clone();
         fs::create_dir_all(&target)?;
         for parent in parents.split_terminator('/') {
-            // Programs obey what is in folders such as `.git` and `.claude`, so the agent adds to none.
+            // Programs obey what is in folders such as `.git` and `.claude`, so the agent adds to
+            // none.
             let parent =
                 parent.strip_prefix('.').map_or(parent.to_owned(), |rest| format!("_{rest}"));
             let parent = free_name(&parent, |name| {

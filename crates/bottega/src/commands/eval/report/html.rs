@@ -19,7 +19,8 @@ impl Report {
             )
         };
         let mut page = format!(
-            "{}<title>{1}</title>\n<h1>{1}</h1>\n<p>Evaluated on {2}. Ranges are 95% intervals.</p>\n<table>\n",
+            "{}<title>{1}</title>\n<h1>{1}</h1>\n<p>Evaluated on {2}. Ranges are 95% \
+             intervals.</p>\n<table>\n",
             include_str!("head.html"),
             escape(&self.skill),
             escape(&self.model)

@@ -29,7 +29,8 @@ impl Report {
                     escape(&trial.transcript)
                 )
             });
-            let (name, seconds) = (attribute(&trial.title()), trial.duration_ms as f64 / 1000.0);
+            let name = attribute(&trial.title());
+            let seconds = trial.duration_ms as f64 / 1000.0;
             let _ = writeln!(
                 cases,
                 "<testcase classname=\"{}\" name=\"{name}\" time=\"{seconds}\">{fault}</testcase>",
@@ -42,7 +43,8 @@ impl Report {
             trials.len()
         );
         format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites><testsuite {suite}>\n{cases}</testsuite></testsuites>"
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites><testsuite \
+             {suite}>\n{cases}</testsuite></testsuites>"
         )
     }
 }
