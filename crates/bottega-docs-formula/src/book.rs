@@ -59,7 +59,7 @@ impl Table {
 }
 
 /// Sheets, tables, columns and names are told apart without regard to case.
-pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+pub fn is_same_name(one: &str, other: &str) -> bool {
     one.eq_ignore_ascii_case(other)
         || (!one.is_ascii() && one.to_lowercase() == other.to_lowercase())
 }

@@ -22,7 +22,7 @@ mod syntax;
 mod value;
 
 pub use address::{Area, Axis, Position, Range, Shift};
-pub use book::{Book, Name, Sheet, Table};
+pub use book::{Book, Name, Sheet, Table, is_same_name};
 pub use engine::{Evaluator, Obstacle, Uncalculated, calculate, needs_array};
 pub use functions::function_names;
 pub use grid::{Cell, Formula, FormulaKind, Grid, Row, Visibility};

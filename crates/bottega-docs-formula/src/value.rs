@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::number;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -139,12 +141,29 @@ impl Value {
     }
 }
 
-/// Punctuation comes before digits, and digits before letters.
+/// Punctuation comes before digits, and digits before letters. Accents only break ties.
 fn collate(one: &str, other: &str) -> Ordering {
-    fn weights(text: &str) -> impl Iterator<Item = (bool, char)> {
-        text.chars().flat_map(char::to_lowercase).map(|letter| (letter.is_alphanumeric(), letter))
+    fn letters(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_lowercase)
     }
-    if one.eq_ignore_ascii_case(other) { Ordering::Equal } else { weights(one).cmp(weights(other)) }
+    fn weights(text: &str) -> impl Iterator<Item = (bool, char)> {
+        letters(text).map(without_accent).map(|letter| (letter.is_alphanumeric(), letter))
+    }
+    if one.eq_ignore_ascii_case(other) {
+        return Ordering::Equal;
+    }
+    weights(one).cmp(weights(other)).then_with(|| letters(one).cmp(letters(other)))
+}
+
+/// Only of Latin and Greek letters: in other scripts, a mark makes another letter.
+fn without_accent(letter: char) -> char {
+    match letter {
+        'đ' => 'd',
+        'ł' => 'l',
+        'ø' => 'o',
+        '\u{C0}'..='\u{3FF}' | '\u{1E00}'..='\u{1FFF}' => letter.nfd().next().unwrap_or(letter),
+        _ => letter,
+    }
 }
 
 impl From<f64> for Value {

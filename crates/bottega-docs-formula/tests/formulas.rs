@@ -3,7 +3,7 @@
 
 use bottega_docs_formula::{
     Area, Axis, Book, Evaluator, Formula, FormulaKind, Position, Sheet, Shift, Value, calculate,
-    function_names, needs_array, rewrite,
+    function_names, needs_array, rewrite, validate,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -38,11 +38,60 @@ fn formulas_have_the_results_that_excel_gives() {
 }
 
 #[test]
+fn a_criterion_counts_the_same_once_its_range_has_an_index() {
+    let mut book = fruit();
+    for position in Area::parse("E1:E20").unwrap().positions() {
+        book.sheets[0].grid.entry(position).value = (0.1 * 3.0 * 10.0).into();
+    }
+    let evaluator = Evaluator::new(&book);
+    for _ in 0..20 {
+        assert_eq!(evaluator.rows("COUNTIF(E1:E20,3)", 0).unwrap(), [[Value::Number(20.0)]]);
+    }
+}
+
+/// Calculates a formula below the data, and returns the values that it fills.
+fn spilled(mut book: Book, typed: &str) -> Vec<Value> {
+    let (text, origin) = (rewrite::to_stored(typed, None).into(), Position::new(20, 0));
+    let formula = Formula { text, origin, kind: FormulaKind::Spill(origin.into()) };
+    book.sheets[0].grid.entry(origin).formula = Some(Box::new(formula));
+    calculate(&mut book);
+    let cells = book.sheets[0].grid.cells(Area::ALL).filter(|(position, _)| *position >= origin);
+    cells.map(|(_, cell)| cell.value.clone()).collect()
+}
+
+/// The blank rows at the end of a range are not stored, and each function must allow for that.
+#[test]
+fn a_cell_beside_a_range_changes_no_result() {
+    const ARGUMENTS: [&str; 4] = ["1", "B2:B9", "B2:B9+1", "B2:C9=0"];
+    let mut sorted = fruit();
+    sorted.sheets[0].grid.entry(Position::new(4, 1)).value = 12.0.into();
+    let mut longer = sorted.clone();
+    longer.sheets[0].grid.entry(Position::new(8, 25)).value = true.into();
+    let mut lists = ARGUMENTS.map(String::from).to_vec();
+    for index in 0..ARGUMENTS.len() * (ARGUMENTS.len() + 1) {
+        lists.extend(ARGUMENTS.map(|last| format!("{},{last}", lists[index])));
+    }
+    let mut formulas: Vec<String> = function_names()
+        .into_iter()
+        .filter(|name| !name.starts_with("RAND"))
+        .flat_map(|name| lists.iter().map(move |list| format!("{name}({list})")))
+        .collect();
+    formulas.retain(|formula| {
+        validate(formula, &longer, 0).is_ok()
+            && spilled(sorted.clone(), formula) != spilled(longer.clone(), formula)
+    });
+    assert_eq!(formulas, [""; 0]);
+}
+
+#[test]
 fn typed_formulas_are_stored_as_excel_spells_them() {
     let cases = [
         ("=xlookup(a1,B:B,C:C)", "_xlfn.XLOOKUP(A1,B:B,C:C)"),
         ("SORT(FILTER(A:A,B:B))", "_xlfn._xlws.SORT(_xlfn._xlws.FILTER(A:A,B:B))"),
         ("LET(x, 1, x + y)", "_xlfn.LET(_xlpm.x, 1, _xlpm.x + y)"),
+        ("LET(year,YEAR(A1),year)", "_xlfn.LET(_xlpm.year,YEAR(A1),_xlpm.year)"),
+        ("LET(n,N*2,n+S!n)+n+1", "_xlfn.LET(_xlpm.n,N*2,_xlpm.n+S!n)+n+1"),
+        ("LET(f,LAMBDA(x,x),f(x))", "_xlfn.LET(_xlpm.f,_xlfn.LAMBDA(_xlpm.x,_xlpm.x),_xlpm.f(x))"),
         ("SUM('My sheet'!A1#)", "SUM(_xlfn.ANCHORARRAY('My sheet'!A1))"),
         ("[@Price]*[@[No. '#]]", "Sales[[#This Row],[Price]]*Sales[[#This Row],[No. '#]]"),
         ("\"ifs(a1)\"&@B:B", "\"ifs(a1)\"&_xlfn.SINGLE(B:B)"),
@@ -50,6 +99,15 @@ fn typed_formulas_are_stored_as_excel_spells_them() {
     for (typed, stored) in cases {
         assert_eq!(rewrite::to_stored(typed, Some("Sales")), stored);
     }
+}
+
+#[test]
+fn an_optional_parameter_reads_as_it_was_typed() {
+    let typed = "=LAMBDA(x,[y],x+y)(1)";
+    let stored = rewrite::to_stored(typed, None);
+    assert_eq!(stored, "_xlfn.LAMBDA(_xlpm.x,_xlop.y,_xlpm.x+_xlpm.y)(1)");
+    assert_eq!(validate(&stored, &fruit(), 0).map_err(|error| error.message), Ok(()));
+    assert_eq!(rewrite::to_typed(&stored), typed);
 }
 
 #[test]

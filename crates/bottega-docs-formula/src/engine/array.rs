@@ -5,13 +5,22 @@ use std::cell::{Cell as Slot, OnceCell};
 use rustc_hash::FxHashMap;
 
 use super::{Halt, Outcome};
+use crate::number::to_15_digits;
 use crate::{ErrorCode, Value};
 
 const MAX_VALUES: usize = 20_000_000;
 /// How often an array is searched from end to end before it is worth an index.
 const SEARCHES_BEFORE_INDEX: u32 = 8;
 
-type Index = FxHashMap<(u8, u64, String), Vec<usize>>;
+type Key = (u8, u64, String);
+type Index = FxHashMap<Key, Vec<usize>>;
+
+/// Criteria take numbers for equal if 15 digits are, so an index lists those together.
+fn index_key(value: &Value) -> Key {
+    value
+        .as_number()
+        .map_or_else(|| value.key(), |number| Value::Number(to_15_digits(number)).key())
+}
 
 pub(crate) struct Array {
     pub(crate) rows: usize,
@@ -96,21 +105,27 @@ impl Array {
         (0..self.len()).map(|index| self.item(index))
     }
 
+    /// The values without the padding, if that is blank.
+    pub(crate) fn filled(&self) -> impl ExactSizeIterator<Item = &Value> {
+        let count = if self.padding.is_empty() { self.values.len() } else { self.len() };
+        (0..count).map(|index| self.item(index))
+    }
+
     pub(crate) fn transposed(&self) -> Outcome<Self> {
         Self::build((self.columns, self.rows), |row, column| Ok(self.get(column, row).clone()))
     }
 
-    /// The numbers that are not padding, from the least.
+    /// The numbers, from the least.
     pub(crate) fn sorted_numbers(&self) -> &[f64] {
         self.sorted.get_or_init(|| {
-            let mut numbers: Vec<f64> = self.values.iter().filter_map(Value::as_number).collect();
+            let mut numbers: Vec<f64> = self.filled().filter_map(Value::as_number).collect();
             numbers.sort_unstable_by(f64::total_cmp);
             numbers
         })
     }
 
-    /// The indices of the values that equal `wanted`, once the array is searched often enough to
-    /// have an index. Text that is a number is listed under that number too.
+    /// The indices of the values that may equal `wanted`, once the array is searched often enough
+    /// to have an index. Text that is a number is listed under that number too.
     pub(crate) fn candidates(&self, wanted: &Value) -> Option<&[usize]> {
         self.searches.update(|count| count.saturating_add(1));
         if self.searches.get() <= SEARCHES_BEFORE_INDEX {
@@ -120,13 +135,13 @@ impl Array {
             let mut index = Index::default();
             for (place, value) in self.values.iter().enumerate() {
                 let number = value.as_text().and_then(|text| text.trim().parse::<f64>().ok());
-                for key in [value.key()].into_iter().chain(number.map(|n| Value::Number(n).key())) {
+                for key in [value].into_iter().chain(&number.map(Value::Number)).map(index_key) {
                     index.entry(key).or_default().push(place);
                 }
             }
             index
         });
-        Some(index.get(&wanted.key()).map_or(&[], Vec::as_slice))
+        Some(index.get(&index_key(wanted)).map_or(&[], Vec::as_slice))
     }
 }
 

@@ -6,7 +6,7 @@ use super::array::broadcast;
 use super::{Array, Evaluator, Halt, Operand, Outcome};
 use crate::book::is_same_name;
 use crate::functions::{Call, Function, Parameter};
-use crate::syntax::{Expression, Operator};
+use crate::syntax::{Expression, OPTIONAL_PREFIX, Operator, PARAMETER_PREFIX};
 use crate::{Area, Axis, ErrorCode, Formula, FormulaKind, Position, Range, Value};
 
 /// Only names and lambdas that call themselves nest this deep.
@@ -219,7 +219,7 @@ impl<'a> Scope<'a> {
     /// The scope with one more variable, whose name is `declaration`.
     pub(crate) fn with_variable(self, declaration: &Expression, value: Operand) -> Outcome<Self> {
         let name = match declaration {
-            Expression::Name(None, name) => name.replacen("_xlop.", "_xlpm.", 1),
+            Expression::Name(None, name) => name.replacen(OPTIONAL_PREFIX, PARAMETER_PREFIX, 1),
             _ => return Err(ErrorCode::Value.into()),
         };
         Ok(Self {
@@ -260,7 +260,7 @@ impl<'a> Scope<'a> {
         };
         self.evaluator.count_jump()?;
         let (body, parameters) = lambda.parts.split_last().ok_or(ErrorCode::Value)?;
-        let is_optional = |parameter: &Expression| matches!(parameter, Expression::Name(_, name) if name.starts_with("_xlop."));
+        let is_optional = |parameter: &Expression| matches!(parameter, Expression::Name(_, name) if name.starts_with(OPTIONAL_PREFIX));
         if !parameters.get(arguments.len()..).is_some_and(|rest| rest.iter().all(is_optional)) {
             return Err(ErrorCode::Value.into());
         }

@@ -2,7 +2,7 @@
 //!
 //! A formula is evaluated when its value is first wanted, which finds the right order without a
 //! graph of dependencies, even through `INDIRECT` and `OFFSET`. Where a chain of formulas grows too
-//! deep for the stack, evaluation unwinds, starts again from the deep end, and then returns.
+//! deep for the stack, evaluation unwinds, starts again from further down, and then returns.
 
 mod array;
 mod array_need;
@@ -193,6 +193,10 @@ impl<'a> Evaluator<'a> {
             Err(halt @ Halt::Cycle(_)) => {
                 task.result.get_or_init(|| Err(Rc::new(Obstacle::Circular)));
                 return Err(halt);
+            }
+            // Starting again from halfway leaves room for all the cells that the deep end reads.
+            Err(Halt::TooDeep(_)) if self.depth.get() > MAX_CHAIN_DEPTH / 2 => {
+                return Err(Halt::TooDeep(index));
             }
             Err(halt @ Halt::TooDeep(_)) => return Err(halt),
         };

@@ -179,12 +179,7 @@ impl Call<'_> {
             return Ok(());
         }
         let Operand::Array(array) = operand else { return visit(&self.raw_value(index)?, true) };
-        let count = if array.padding.is_empty() { array.values.len() } else { array.len() };
-        array
-            .iter()
-            .take(count)
-            .filter(|value| !value.is_empty())
-            .try_for_each(|value| visit(value, false))
+        array.filled().filter(|value| !value.is_empty()).try_for_each(|value| visit(value, false))
     }
 
     /// The numbers in some arguments, as `SUM` finds them.

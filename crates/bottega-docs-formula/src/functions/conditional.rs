@@ -72,7 +72,7 @@ impl Conditions {
 
     fn summarize(&self, values: &Array, summary: Summary) -> Outcome<f64> {
         summary(numbers(
-            self.matches(values.values.len()).into_iter().map(|index| values.item(index)),
+            self.matches(values.filled().len()).into_iter().map(|index| values.item(index)),
         )?)
     }
 }
@@ -132,7 +132,7 @@ fn records(call: &Call) -> Outcome<Vec<Value>> {
             |(column, criterion): &(usize, Criterion)| criterion.matches(table.get(row, *column));
         alternatives.iter().any(|conditions| conditions.iter().all(meets))
     };
-    let rows = (1..table.values.len() / table.columns).filter(is_wanted);
+    let rows = (1..table.filled().len() / table.columns).filter(is_wanted);
     Ok(rows.map(|row| field.map_or(1.0.into(), |field| table.get(row, field).clone())).collect())
 }
 

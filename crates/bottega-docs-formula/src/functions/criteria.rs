@@ -113,7 +113,7 @@ impl Criterion {
     pub(super) fn exact(&self) -> Option<&Value> {
         let is_plain = match &self.value {
             Value::Text(text) => !text.is_empty() && self.pattern.is_none(),
-            Value::Number(number) => number.fract() == 0.0,
+            Value::Number(_) => true,
             _ => false,
         };
         (is_plain && matches!(self.comparison, None | Some(Operator::Equal))).then_some(&self.value)

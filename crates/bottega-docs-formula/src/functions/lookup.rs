@@ -38,7 +38,8 @@ fn find_equal(line: &Array, wanted: &Value) -> Option<usize> {
 fn find_sorted(line: &Array, wanted: &Value, past: Ordering) -> Option<usize> {
     let wanted = if wanted.is_empty() { &Value::Number(0.0) } else { wanted };
     let is_alike = |&index: &usize| line.item(index).rank() == wanted.rank();
-    let (mut low, mut high, mut found) = (0, line.values.len(), None);
+    let end = if line.padding.rank() == wanted.rank() { line.len() } else { line.values.len() };
+    let (mut low, mut high, mut found) = (0, end, None);
     while low < high {
         let middle = usize::midpoint(low, high - 1);
         match (middle..high).find(is_alike).map(|probe| (probe, line.item(probe).order(wanted))) {
@@ -123,14 +124,19 @@ fn modern_match(call: &Call, modes: usize) -> Outcome<Option<usize>> {
             _ if mode == 0 => None,
             _ if mode * direction < 0 => before,
             _ => Some(before.map_or(0, |index| index + 1))
-                .filter(|&next| !line.item(next).is_empty()),
+                .filter(|&next| next < line.len() && !line.item(next).is_empty()),
         });
     }
     let pattern = Pattern::of(&wanted).filter(|_| mode == 2);
     let side = if mode < 0 { Ordering::Less } else { Ordering::Greater };
     let mut nearest: Option<usize> = None;
-    for step in 0..line.values.len() {
-        let index = if direction == -1 { line.values.len() - 1 - step } else { step };
+    // Of the padding, only the value that the search meets first can be the answer.
+    let stored = line.values.len();
+    let padded = if direction == -1 { line.len() - 1 } else { stored };
+    let count = line.len().min(stored + 1);
+    for step in 0..count {
+        let place = if direction == -1 { count - 1 - step } else { step };
+        let index = if place < stored { place } else { padded };
         let (value, order) = (line.item(index), line.item(index).order(&wanted));
         if pattern.as_ref().map_or(order.is_eq(), |pattern| pattern.matches(value)) {
             return Ok(Some(index));

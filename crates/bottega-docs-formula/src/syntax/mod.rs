@@ -1,6 +1,7 @@
 //! The text of formulas (ECMA-376 part 1, 18.17), as tokens and as a tree.
 
 mod lexer;
+mod parameters;
 mod parser;
 mod reference;
 pub mod rewrite;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 
 use bottega_docs_core::{Error, Result};
 
+pub(crate) use self::parameters::{OPTIONAL_PREFIX, PARAMETER_PREFIX};
 pub(crate) use self::parser::{Expression, Operator, parse};
 pub(crate) use self::reference::Reference;
 pub(crate) use self::spelling::NEWER_FUNCTIONS;
@@ -38,7 +40,7 @@ fn validate_names(expression: &Expression, book: &Book, own_sheet: usize) -> Res
         book.sheet_index(name).ok_or_else(|| Error::unknown("sheet", name, known))
     };
     let is_defined = |name: &str, sheet| {
-        spelling::is_parameter(name)
+        parameters::is_parameter(name)
             || book.name_index(name, Some(sheet)).or(book.table_index(name)).is_some()
     };
     match expression {

@@ -2,11 +2,9 @@
 //! its prefix shows as `#NAME?` in Excel, and an `@` or a `#` makes it offer a repair.
 
 use super::lexer::{Kind, Token, tokens};
+use super::parameters::{OPTIONAL_PREFIX, PARAMETER_PREFIX, stored_parameters};
 use super::{TableReference, TableRows};
 use crate::Value;
-use crate::book::is_same_name;
-
-const PARAMETER_PREFIX: &str = "_xlpm.";
 
 /// The functions that came after Excel 2007.
 pub(crate) const NEWER_FUNCTIONS: &str = "ACOT ACOTH AGGREGATE ANCHORARRAY ARABIC ARRAYTOTEXT BASE \
@@ -34,10 +32,6 @@ pub(super) fn bare(name: &str) -> &str {
         .fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
 }
 
-pub(super) fn is_parameter(name: &str) -> bool {
-    name.starts_with(PARAMETER_PREFIX)
-}
-
 fn stored_function(name: &str) -> String {
     let upper = bare(name).to_ascii_uppercase();
     if matches!(&*upper, "FILTER" | "SORT") {
@@ -51,43 +45,15 @@ fn stored_function(name: &str) -> String {
     }
 }
 
-/// The names that `LET` and `LAMBDA` declare.
-fn parameters<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
-    let tokens: Vec<&Token> = tokens.iter().filter(|token| token.kind != Kind::Space).collect();
-    // For each open bracket, its function and how many arguments have passed.
-    let mut open: Vec<(&str, usize)> = Vec::new();
-    let mut names = Vec::new();
-    for window in tokens.windows(3) {
-        match (window[1].text, open.last_mut()) {
-            ("(" | "{", _) => open.push((bare(window[0].text), 0)),
-            (")" | "}", _) => drop(open.pop()),
-            (",", Some((_, passed))) => *passed += 1,
-            (name, Some((function, passed))) if window[1].kind == Kind::Name => {
-                let declares = function.eq_ignore_ascii_case("LAMBDA")
-                    || (function.eq_ignore_ascii_case("LET") && *passed % 2 == 0);
-                if declares && matches!(window[0].text, "(" | ",") && window[2].text == "," {
-                    names.push(bare(name));
-                }
-            }
-            _ => {}
-        }
-    }
-    names
-}
-
 /// A formula as files spell it. `table` is the one in which it stands, which `[@Price]` means.
 pub fn to_stored(typed: &str, table: Option<&str>) -> String {
     let typed = typed.trim();
     let tokens = tokens(typed.strip_prefix('=').unwrap_or(typed).trim_start());
-    let parameters = parameters(&tokens);
+    let mut parameters = stored_parameters(&tokens);
     let mut pieces: Vec<String> = Vec::new();
     for (index, Token { kind, text }) in tokens.iter().enumerate() {
         let before = |distance| Some(&tokens[index.checked_sub(distance)?]);
-        let is_parameter = || parameters.iter().any(|name| is_same_name(name, bare(text)));
-        let mut piece = match kind {
-            Kind::Name | Kind::Function if is_parameter() => {
-                format!("{PARAMETER_PREFIX}{}", bare(text))
-            }
+        let mut piece = parameters[index].take().unwrap_or_else(|| match kind {
             Kind::Function => stored_function(text),
             Kind::Literal(Value::Bool(_) | Value::Error(_)) | Kind::Cells(_) => {
                 text.to_ascii_uppercase()
@@ -100,7 +66,7 @@ pub fn to_stored(typed: &str, table: Option<&str>) -> String {
                 format!("_xlfn.ANCHORARRAY({})", pieces.pop().unwrap_or_default())
             }
             _ => (*text).into(),
-        };
+        });
         if before(1).is_some_and(|before| matches!(before.kind, Kind::Sheet(_))) {
             piece = pieces.pop().unwrap_or_default() + &piece;
         }
@@ -123,6 +89,9 @@ pub fn to_typed(stored: &str) -> String {
     let mut typed = String::from("=");
     for Token { kind, text } in tokens(stored) {
         match kind {
+            Kind::Name if text.starts_with(OPTIONAL_PREFIX) => {
+                typed.extend(["[", &text[OPTIONAL_PREFIX.len()..], "]"]);
+            }
             Kind::Function | Kind::Name => typed.push_str(bare(text)),
             Kind::Table(reference)
                 if reference.rows == [TableRows::ThisRow] && reference.columns.len() == 1 =>
