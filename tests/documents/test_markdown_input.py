@@ -1,6 +1,7 @@
 """What documents, reports and decks have in common as they are made from Markdown."""
 
 import pytest
+from PIL import Image
 
 CLEAN = """\
 ---
@@ -41,6 +42,16 @@ def test_the_way_a_file_was_saved_makes_no_difference(docs, kind):
     assert all(word in expected for word in ["Tidés", "Inner", "Second", "Brest"])
     found = {name: create(docs, kind, saved) for name, saved in SAVED.items()}
     assert found == dict.fromkeys(SAVED, expected)
+
+
+@pytest.mark.parametrize("kind", ["docx", "pdf", "pptx"])
+def test_pictures_and_heading_links_may_be_percent_encoded(docs, kind):
+    Image.new("RGB", (40, 30)).save(docs.folder / "my pic.png")
+    markdown = "## Café\n\n[Up](#caf%C3%A9)\n\n![Plan](my%20pic.png)"
+    outcome = docs.run(kind, "create", "-", "-o", f"new.{kind}", stdin=markdown)
+    assert outcome.returncode == 0, outcome.stderr
+    assert "no heading" not in outcome.stderr
+    assert ("[1 picture]" if kind == "pdf" else "![Plan]") in docs("read", f"new.{kind}")
 
 
 @pytest.mark.parametrize("kind", ["docx", "pdf"])

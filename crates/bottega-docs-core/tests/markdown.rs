@@ -26,6 +26,24 @@ fn directives_lists_and_pictures_become_blocks() {
 }
 
 #[test]
+fn paths_and_heading_links_are_decoded_but_web_addresses_are_not() {
+    let text =
+        "[a](#caf%C3%A9)[b](https://example.com/a%2Fb)![](my%20map.png)![](5%.png)![](%FF.png)";
+    let link = |text: &str, address: &str| Span {
+        text: text.into(),
+        style: SpanStyle { link: Some(address.into()), ..SpanStyle::default() },
+    };
+    let picture = |path: &str| Block::Image { path: path.into(), alt: String::new() };
+    let expected = [
+        Block::Paragraph(vec![link("a", "#café"), link("b", "https://example.com/a%2Fb")]),
+        picture("my map.png"),
+        picture("5%.png"),
+        picture("%FF.png"),
+    ];
+    assert_eq!(markdown::parse(text).unwrap().blocks, expected);
+}
+
+#[test]
 fn every_heading_gets_a_name_of_its_own() {
     let mut anchors = Anchors::default();
     let names = ["Notes", "Notes 1", "Notes", " Q&A: Café "].map(|title| anchors.add(title));

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::tidy::{with_line_feeds, with_plain_markers};
@@ -170,6 +171,11 @@ fn is_line_break(html: &str) -> bool {
     matches!(html, "<br>" | "<br/>" | "<br />")
 }
 
+/// The file or the heading that an address means, in which editors write a space as `%20`.
+fn decoded(address: &str) -> String {
+    percent_decode_str(address).decode_utf8().unwrap_or(address.into()).into_owned()
+}
+
 /// The text of the paragraph, heading or cell that is being read.
 #[derive(Default)]
 struct Inline {
@@ -203,12 +209,16 @@ impl Inline {
             Event::Start(Tag::Link { link_type, dest_url, .. }) => {
                 let scheme =
                     if link_type == pulldown_cmark::LinkType::Email { "mailto:" } else { "" };
-                self.enter().link = Some(format!("{scheme}{dest_url}"));
+                self.enter().link = Some(if dest_url.starts_with('#') {
+                    decoded(&dest_url)
+                } else {
+                    format!("{scheme}{dest_url}")
+                });
             }
             Event::Start(Tag::Image { dest_url, .. }) => {
                 // A style of its own keeps the description from joining the span before it.
                 self.enter().link = Some(String::new());
-                self.image_paths.push(dest_url.into_string());
+                self.image_paths.push(decoded(&dest_url));
             }
             Event::End(TagEnd::Image) => {
                 let first = self.leave();
