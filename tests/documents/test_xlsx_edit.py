@@ -314,3 +314,11 @@ def test_a_faulty_edit_says_what_to_write_and_changes_nothing(docs, book, wrong,
     assert refusal.startswith("error: edit 2")
     assert message in refusal
     assert book.read_bytes() == before
+
+
+def test_each_new_table_gets_an_id_of_its_own(docs, book, tmp_path):
+    table = {"op": "add_table", "columns": [{"name": "Item"}], "rows": [[1]]}
+    edits = [table | {"name": f"List_{row}", "at": f"Data!K{row}"} for row in (1, 5)]
+    docs("xlsx", "edit", book, json.dumps(edits), "-o", "out.xlsx")
+    tables = load(tmp_path / "out.xlsx")["Data"].tables.values()
+    assert {table.name: table.id for table in tables} == {"Sales": 1, "List_1": 2, "List_5": 3}

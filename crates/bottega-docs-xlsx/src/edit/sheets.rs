@@ -1,7 +1,7 @@
 //! Adding, setting up, moving and deleting sheets, and defining names.
 
 use bottega_docs_core::{Error, Result};
-use bottega_docs_formula::{Area, Book, Position, Sheet, rewrite};
+use bottega_docs_formula::{Area, Book, Position, Sheet, is_same_name, rewrite};
 use bottega_docs_office::xml::{self, Element, namespaces};
 
 use super::Editor;
@@ -286,11 +286,10 @@ impl Editor<'_> {
         let range = self.locate(at)?;
         let cells = self.workbook.book.address(range.sheet, Area::absolute(range.area));
         let names = self.workbook.root.ensure("definedNames", WORKBOOK_ORDER);
-        let is_same = |old: &Element| {
-            old.get("name").is_some_and(|old| old.to_lowercase() == name.to_lowercase())
-        };
+        let is_same = |old: &Element| old.get("name").is_some_and(|old| is_same_name(old, name));
         names.retain(|old| !is_same(old) || old.get("localSheetId").is_some());
         names.push(Element::new("definedName").with("name", name).with_text(cells));
-        self.workbook.index()
+        self.workbook.index_names();
+        Ok(())
     }
 }

@@ -2,7 +2,9 @@
 
 use bottega_docs_core::input::Text;
 use bottega_docs_core::{Error, Result};
-use bottega_docs_formula::{Area, Axis, Formula, FormulaKind, Position, Range, rewrite};
+use bottega_docs_formula::{
+    Area, Axis, Formula, FormulaKind, Position, Range, is_same_name, rewrite,
+};
 use bottega_docs_office::xml::Element;
 
 use super::Editor;
@@ -36,8 +38,7 @@ fn arrange(record: Record, names: &[String], has_formula: &[bool]) -> Result<Vec
         }
         Record::Named(entries) => {
             for (name, content) in entries {
-                let place =
-                    names.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+                let place = names.iter().position(|known| is_same_name(known, &name));
                 cells[place.ok_or_else(|| Error::unknown("column", &name, names))?] = content;
             }
         }
@@ -136,8 +137,7 @@ impl Editor<'_> {
             .collect();
         range.area.last.row = range.area.last.row.max(range.area.first.row + 1);
         for column in settings {
-            match names.iter().position(|name| name.to_lowercase() == column.name.0.to_lowercase())
-            {
+            match names.iter().position(|name| is_same_name(name, &column.name.0)) {
                 Some(place) => columns[place] = column,
                 None if column.formula.is_none() => {
                     return Err(Error::unknown("column", &column.name.0, &names));
@@ -274,11 +274,6 @@ impl Workbook {
         name: &str,
         columns: &[Element],
     ) -> Result<String> {
-        let ids = self
-            .table_parts
-            .iter()
-            .map(|part| Ok(self.package.read_xml(part)?.parsed("id").unwrap_or(0_u64)));
-        let id = ids.collect::<Result<Vec<u64>>>()?.into_iter().max().unwrap_or(0) + 1;
         let look = Element::new("tableStyleInfo")
             .with("name", "TableStyleMedium2")
             .with("showRowStripes", 1);
@@ -286,7 +281,7 @@ impl Workbook {
             .with("count", columns.len())
             .with_children(columns.to_vec());
         let mut root = new_root("table")
-            .with("id", id)
+            .with("id", self.last_table_id + 1)
             .with("name", name)
             .with("displayName", name)
             .with("ref", range.area);
@@ -302,7 +297,8 @@ impl Workbook {
         let list = worksheet.ensure("tableParts");
         list.push(Element::new("tablePart").with("r:id", link));
         recount(list);
-        self.index().map(|()| part)
+        self.index_table(&root, range.sheet, part.clone());
+        Ok(part)
     }
 }
 

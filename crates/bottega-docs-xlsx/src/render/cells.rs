@@ -18,11 +18,11 @@ impl Scene<'_> {
         let (mut back, mut front, bounds) =
             (Frame::default(), Frame::default(), self.layout.rect(area));
         let line = Stroke::new(GRID_LINE, 0.75);
-        for row in area.span(Axis::Rows).filter(|_| has_gridlines) {
+        for row in self.layout.shown(area, Axis::Rows).filter(|_| has_gridlines) {
             let y = self.layout.edge(Axis::Rows, row + 1);
             back.line((bounds.x, y), (bounds.right(), y), line);
         }
-        for column in area.span(Axis::Columns).filter(|_| has_gridlines) {
+        for column in self.layout.shown(area, Axis::Columns).filter(|_| has_gridlines) {
             let x = self.layout.edge(Axis::Columns, column + 1);
             back.line((x, bounds.y), (x, bounds.bottom()), line);
         }
@@ -32,11 +32,8 @@ impl Scene<'_> {
             .copied()
             .filter(|merged| merged.intersection(area).is_some())
             .collect();
-        let is_shown =
-            |axis, &index: &u32| self.layout.edge(axis, index + 1) > self.layout.edge(axis, index);
-        let columns: Vec<u32> =
-            area.span(Axis::Columns).filter(|column| is_shown(Axis::Columns, column)).collect();
-        for row in area.span(Axis::Rows).filter(|row| is_shown(Axis::Rows, row)) {
+        let columns: Vec<u32> = self.layout.shown(area, Axis::Columns).collect();
+        for row in self.layout.shown(area, Axis::Rows) {
             for position in columns.iter().map(|&column| Position::new(row, column)) {
                 let look = self.look(position);
                 front.borders(

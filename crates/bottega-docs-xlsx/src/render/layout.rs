@@ -87,6 +87,11 @@ impl Layout {
         (edges[known] + (index as usize - known) as f64 * size) as f32
     }
 
+    /// The rows or columns of an area that are not hidden.
+    pub(super) fn shown(&self, area: Area, axis: Axis) -> impl Iterator<Item = u32> {
+        area.span(axis).filter(move |&index| self.edge(axis, index + 1) > self.edge(axis, index))
+    }
+
     pub(super) fn rect(&self, area: Area) -> Rect {
         let [(y, bottom), (x, right)] = [Axis::Rows, Axis::Columns].map(|axis| {
             (self.edge(axis, area.first.along(axis)), self.edge(axis, area.last.along(axis) + 1))

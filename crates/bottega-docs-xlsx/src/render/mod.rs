@@ -178,7 +178,7 @@ impl Scene<'_> {
         page.place(RULERS.0, RULERS.1, cells);
         let style = TextStyle::new(Font::default(), 9.0, RULER_TEXT);
         for axis in [Axis::Rows, Axis::Columns] {
-            for index in area.span(axis) {
+            for index in layout.shown(area, axis) {
                 let cell = layout.rect(area.first.with(axis, index).into());
                 let (place, text) = match axis {
                     Axis::Rows => (

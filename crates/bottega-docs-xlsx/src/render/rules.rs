@@ -28,6 +28,7 @@ struct Rule<'a> {
     formulas: Vec<Formula>,
     /// The values of its cells, in order.
     values: OnceCell<Vec<Value>>,
+    mean: OnceCell<f64>,
 }
 
 fn formula(text: &str, origin: Position) -> Formula {
@@ -51,6 +52,7 @@ impl<'a> Rules<'a> {
                 formulas:
                     element.all("formula").map(|text| formula(&text.text(), origin)).collect(),
                 values: OnceCell::new(),
+                mean: OnceCell::new(),
             }));
         }
         all.sort_by_key(|rule| rule.element.parsed::<i64>("priority"));
@@ -135,8 +137,9 @@ impl<'a> Rules<'a> {
             }
             ("aboveAverage", _) => {
                 let numbers = self.numbers(rule);
-                let mean =
-                    numbers.iter().filter_map(Value::as_number).sum::<f64>() / numbers.len() as f64;
+                let mean = *rule.mean.get_or_init(|| {
+                    numbers.iter().filter_map(Value::as_number).sum::<f64>() / numbers.len() as f64
+                });
                 if rule.element.flag("aboveAverage") == Some(false) {
                     value.as_number()? < mean
                 } else {

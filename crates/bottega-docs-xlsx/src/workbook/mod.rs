@@ -61,6 +61,8 @@ pub(crate) struct Workbook {
     pub(crate) sheets: Vec<Worksheet>,
     /// One for each of the book's tables.
     pub(crate) table_parts: Vec<String>,
+    /// The highest id that a table has had.
+    pub(crate) last_table_id: u64,
     pub(crate) styles: Styles,
     strings: Strings,
     pub(crate) origin: Origin,
@@ -116,6 +118,7 @@ impl Workbook {
             book: Book { sheets: contents, epoch, ..Book::default() },
             root: Tracked::new(root),
             table_parts: Vec::new(),
+            last_table_id: 0,
             origin: Origin::Package,
             has_moved_formulas: false,
             notes: Vec::new(),
@@ -147,6 +150,29 @@ impl Workbook {
 
     /// Reads the names and the tables again, after their XML has changed.
     pub(crate) fn index(&mut self) -> Result<()> {
+        self.index_names();
+        (self.book.tables, self.table_parts) = (Vec::new(), Vec::new());
+        for sheet in 0..self.sheets.len() {
+            if self.sheets[sheet].root.child("tableParts").is_none() {
+                continue;
+            }
+            for part in self.parts_of(sheet, "table")? {
+                self.index_table(&self.package.read_xml(&part)?, sheet, part);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn index_table(&mut self, root: &Element, sheet: usize, part: String) {
+        let id = root.parsed::<u32>("id").map_or(0, u64::from);
+        self.last_table_id = self.last_table_id.max(id);
+        if let Some(table) = read_table(root, sheet) {
+            self.book.tables.push(table);
+            self.table_parts.push(part);
+        }
+    }
+
+    pub(crate) fn index_names(&mut self) {
         let name = |entry: &Element| Name {
             name: entry.get("name").unwrap_or_default().into(),
             sheet: entry.parsed("localSheetId"),
@@ -159,19 +185,6 @@ impl Workbook {
             .flat_map(Element::elements)
             .map(name)
             .collect();
-        (self.book.tables, self.table_parts) = (Vec::new(), Vec::new());
-        for sheet in 0..self.sheets.len() {
-            if self.sheets[sheet].root.child("tableParts").is_none() {
-                continue;
-            }
-            for part in self.parts_of(sheet, "table")? {
-                if let Some(table) = read_table(&self.package.read_xml(&part)?, sheet) {
-                    self.book.tables.push(table);
-                    self.table_parts.push(part);
-                }
-            }
-        }
-        Ok(())
     }
 
     /// The parts of a kind, such as `drawing`, that a sheet links to.
