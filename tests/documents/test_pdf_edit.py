@@ -9,6 +9,7 @@ import pytest
 from forms import write_form
 from pdfs import assert_sound, page_texts, picture
 from PIL import ImageChops
+from pypdf.generic import ArrayObject, ByteStringObject, DictionaryObject, NameObject
 
 VALUES = {
     "Company": "Žluťoučký Ω (Ltd)",
@@ -100,6 +101,19 @@ def test_split_makes_a_sound_file_of_each_page(docs, report, tmp_path):
         [(name, 1)] for name in ("Alpha", "Beta", "Gamma")
     ]
     assert_sound(files[1])
+
+
+def test_split_warns_once_that_a_signature_no_longer_holds(docs, report, tmp_path):
+    writer = pypdf.PdfWriter(clone_from=report)
+    signature = {"/ByteRange": ArrayObject(), "/Contents": ByteStringObject(b"signed")}
+    entries = DictionaryObject({NameObject(key): value for key, value in signature.items()})
+    writer.root_object[NameObject("/Perms")] = DictionaryObject(
+        {NameObject("/DocMDP"): writer._add_object(entries)}
+    )
+    writer.write(tmp_path / "signed.pdf")
+    outcome = docs.run("pdf", "split", "signed.pdf", "-o", "parts")
+    assert len(outcome.stdout.split()) == 3
+    assert outcome.stderr.count("digital signature does not hold") == 1
 
 
 def test_merged_files_keep_their_bookmarks_links_and_fields(docs, report, form, tmp_path):

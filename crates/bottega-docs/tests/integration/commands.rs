@@ -13,6 +13,15 @@ fn bad_input_exits_with_1_and_wrong_usage_with_2() {
 }
 
 #[test]
+fn a_limit_of_no_lines_is_wrong_usage() {
+    let folder = Folder::new();
+    folder.write("data.csv", "a,b\n1,2\n");
+    let outcome = folder.run(&["read", "data.csv", "--limit", "0"]);
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (2, ""));
+    assert_contains(&outcome.stderr, "invalid value '0' for '--limit");
+}
+
+#[test]
 fn a_file_is_never_saved_under_the_extension_of_another_format() {
     let folder = Folder::new();
     folder.write("data.csv", "a,b\n1,2\n");
