@@ -31,7 +31,8 @@ macro_rules! with_chart_options {
             /// An Excel number format for the value axis and the labels, such as `#,##0` or `0%`.
             /// In a workbook, the default is that of the cells.
             pub format: Option<String>,
-            /// Whether each value is printed. Pies and doughnuts show their shares unless this is false.
+            /// Whether each value is printed. Pies and doughnuts show their shares unless this is
+            /// false.
             pub labels: Option<bool>,
             /// By default, a legend appears where there is more than one colour to explain.
             pub legend: Option<$crate::chart::Legend>,

@@ -36,7 +36,8 @@ impl FromStr for Selection {
             None => number(text).map(|page| (page, Some(page))),
             Some((first, last)) if last.trim().is_empty() => Some((number(first)?, None)),
             Some((first, last)) => {
-                let (first, last) = (number(first)?, number(last)?);
+                let first = number(first)?;
+                let last = number(last)?;
                 (first <= last).then_some((first, Some(last)))
             }
         };

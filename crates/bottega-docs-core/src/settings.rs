@@ -46,7 +46,8 @@ macro_rules! with_page_settings {
                 size: Option<$crate::PageSize>,
                 landscape: Option<bool>,
                 margin: Option<$crate::Length>,
-                /// `left`, `left | right` or `left | centre | right`, which may hold `{page}` and `{pages}`.
+                /// `left`, `left | right` or `left | centre | right`, which may hold `{page}` and
+                /// `{pages}`.
                 header: Option<String>,
                 /// Like `header`. The default is the title and the page's number.
                 footer: Option<String>,

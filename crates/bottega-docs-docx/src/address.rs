@@ -105,7 +105,8 @@ impl Addresses {
         let bare = text.trim().trim_matches(['[', ']']).to_lowercase();
         let (first, last) = bare.split_once('-').unwrap_or((&bare, &bare));
         let (first, last) = (first.trim(), last.trim());
-        let (start, end) = (*self.span(first)?.start(), *self.span(last)?.end());
+        let start = *self.span(first)?.start();
+        let end = *self.span(last)?.end();
         if start > end {
             return Err(Error::input(format!("the range `{text}` ends before it starts")));
         }
@@ -115,14 +116,18 @@ impl Addresses {
     fn span(&self, address: &str) -> Result<Span> {
         let number = address.strip_prefix('p').and_then(|number| number.parse().ok());
         let paragraph = number.filter(|number| (1..=self.paragraphs).contains(number));
-        paragraph.map(|number| number..=number).or_else(|| self.spans.get(address).cloned()).ok_or_else(|| {
-            Error::input(format!(
+        paragraph
+            .map(|number| number..=number)
+            .or_else(|| self.spans.get(address).cloned())
+            .ok_or_else(|| {
+                Error::input(format!(
                 "there is no `{address}` in a document of {} and {}",
                 counted(self.paragraphs, "paragraph"),
                 counted(self.tables, "table")
             ))
-            .hint("`read --addresses` prints addresses such as p12, t2 and t2.r3; a range is p3-p9 or t2.r3-t2.r5")
-        })
+            .hint("`read --addresses` prints addresses such as p12, t2 and t2.r3; a range is p3-p9 \
+                 or t2.r3-t2.r5")
+            })
     }
 }
 

@@ -30,7 +30,8 @@ with_page_settings! {
     pub struct Settings {
         /// A .docx or .dotx file whose styles, page set-up, headers and footers are used.
         template: Option<String>,
-        /// For a contract: top headings are numbered 1, and the numbered lists in them 1.1, (a) and (i).
+        /// For a contract: top headings are numbered 1, and the numbered lists in them 1.1, (a) and
+        /// (i).
         clauses: bool,
         /// For spelling and hyphenation, such as `en-GB`.
         language: Option<String>,

@@ -50,7 +50,8 @@ impl<'a> Counter<'a> {
                 shared =
                     all("w:abstractNum").find(|list| value(list, "w:styleLink") == Some(style))?;
             }
-            let (id, abstract_id) = (number.get("w:numId")?, shared.get("w:abstractNumId")?);
+            let id = number.get("w:numId")?;
+            let abstract_id = shared.get("w:abstractNumId")?;
             let mut list = List { id, abstract_id, levels: [None; LEVELS], starts: [None; LEVELS] };
             let own = number.all("w:lvlOverride").filter_map(|change| change.child("w:lvl"));
             for (depth, level) in

@@ -42,7 +42,8 @@ impl<'a> Assets<'a> {
         let omitted = self.omitted.borrow().len();
         if omitted > 0 {
             output.notes.push(format!(
-                "warning: grey boxes stand for {} of a kind that the preview cannot draw, such as EMF; try --engine libreoffice",
+                "warning: grey boxes stand for {} of a kind that the preview cannot draw, such \
+                 as EMF; try --engine libreoffice",
                 counted(omitted, "graphic")
             ));
         }

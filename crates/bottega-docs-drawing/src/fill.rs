@@ -18,8 +18,8 @@ pub(crate) fn own_fill(properties: &Element) -> Option<&Element> {
 impl Painter<'_> {
     /// A slide's `p:bg`.
     pub fn background(&self, background: &Element, page: &mut Frame) {
-        let (own, reference) =
-            (background.child("p:bgPr").and_then(own_fill), background.child("p:bgRef"));
+        let own = background.child("p:bgPr").and_then(own_fill);
+        let reference = background.child("p:bgRef");
         // A picture in the theme's formats is linked from the theme, so its colour stands in.
         if let Some(color) = reference.and_then(|reference| self.palette.color(reference)) {
             page.fill_rect(page.bounds(), color);
@@ -80,8 +80,8 @@ impl Painter<'_> {
         let stops = self.stops(gradient, placeholder);
         let degrees = gradient.child("a:lin")?.parsed::<f32>("ang").unwrap_or(0.0) / 60_000.0;
         let (sin, cos) = degrees.to_radians().sin_cos();
-        let (length, breadth) =
-            ((area.width * cos).abs() + (area.height * sin).abs(), area.width + area.height);
+        let length = (area.width * cos).abs() + (area.height * sin).abs();
+        let breadth = area.width + area.height;
         let (x, y) = area.center();
         let mut stripes = Frame::default();
         for index in 0..STRIPES {
@@ -130,7 +130,8 @@ impl Painter<'_> {
 fn blend(stops: &[(f32, Paint)], position: f32) -> Option<Paint> {
     let next =
         stops.iter().position(|stop| stop.0 >= position).unwrap_or(stops.len().checked_sub(1)?);
-    let ((start, from), (end, to)) = (stops[next.saturating_sub(1)], stops[next]);
+    let (start, from) = stops[next.saturating_sub(1)];
+    let (end, to) = stops[next];
     let share = ((position - start) / (end - start).max(f32::EPSILON)).clamp(0.0, 1.0);
     Some(Paint {
         color: from.color.mix(to.color, share),

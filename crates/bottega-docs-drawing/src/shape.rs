@@ -19,7 +19,8 @@ pub fn bounds(shape: &Element, ancestors: &[&Element]) -> Option<Rect> {
 }
 
 pub(crate) fn rect(placement: &Element, offset: &str, extent: &str) -> Option<Rect> {
-    let (offset, extent) = (placement.child(offset)?, placement.child(extent)?);
+    let offset = placement.child(offset)?;
+    let extent = placement.child(extent)?;
     Some(Rect::new(
         points(offset, "x")?,
         points(offset, "y")?,

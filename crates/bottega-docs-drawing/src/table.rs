@@ -21,8 +21,8 @@ impl Painter<'_> {
                 .or_else(|| self.host.table_style(&settings.child("a:tableStyleId")?.text()))
         });
         let is_on = |name| settings.and_then(|settings| settings.flag(name)) == Some(true);
-        let (last_row, last_column) =
-            (table.all("a:tr").count().saturating_sub(1), columns.len().saturating_sub(1));
+        let last_row = table.all("a:tr").count().saturating_sub(1);
+        let last_column = columns.len().saturating_sub(1);
         let row = |(row, element): (usize, &Element)| {
             let is_shown = |(_, cell): &(usize, &Element)| {
                 cell.flag("hMerge") != Some(true) && cell.flag("vMerge") != Some(true)

@@ -51,7 +51,8 @@ fn a_criterion_counts_the_same_once_its_range_has_an_index() {
 
 /// Calculates a formula below the data, and returns the values that it fills.
 fn spilled(mut book: Book, typed: &str) -> Vec<Value> {
-    let (text, origin) = (rewrite::to_stored(typed, None).into(), Position::new(20, 0));
+    let text = rewrite::to_stored(typed, None).into();
+    let origin = Position::new(20, 0);
     let formula = Formula { text, origin, kind: FormulaKind::Spill(origin.into()) };
     book.sheets[0].grid.entry(origin).formula = Some(Box::new(formula));
     calculate(&mut book);

@@ -11,7 +11,8 @@ use hayro::hayro_interpret::{
 use crate::{forms, open};
 
 pub(crate) fn check(source: &Source) -> Result<Vec<Finding>> {
-    let (pdf, mut findings) = (open::for_reading(source)?, Vec::new());
+    let pdf = open::for_reading(source)?;
+    let mut findings = Vec::new();
     let cache = InterpreterCache::new();
     for (number, page) in (1..).zip(pdf.pages().iter()) {
         let lacks_font = Arc::new(AtomicBool::new(false));
@@ -64,7 +65,8 @@ pub(crate) fn check(source: &Source) -> Result<Vec<Finding>> {
                     "the tree of pages is broken",
                 ));
             }
-            let message = "the value has no appearance, so many viewers show the field empty; `pdf fill` draws it";
+            let message = "the value has no appearance, so many viewers show the field empty; `pdf fill` \
+                 draws it";
             findings.extend(
                 forms::unseen(&document)
                     .map(|name| Finding::new("invisible-value", format!("field {name}"), message)),

@@ -30,7 +30,8 @@ pub fn images(
     selection: Option<&Selection>,
     mut save: impl FnMut(Embedded) -> Result<()>,
 ) -> Result<()> {
-    let (pdf, mut gatherer) = (open::for_reading(source)?, Gatherer::default());
+    let pdf = open::for_reading(source)?;
+    let mut gatherer = Gatherer::default();
     let cache = InterpreterCache::new();
     for index in Selection::indices(selection, pdf.pages().len())? {
         open::interpret(

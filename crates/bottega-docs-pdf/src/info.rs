@@ -28,7 +28,8 @@ pub struct Info {
 }
 
 pub fn info(source: &Source) -> Result<Info> {
-    let (pdf, editor) = (open::for_reading(source)?, Editor::open(source)?);
+    let pdf = open::for_reading(source)?;
+    let editor = Editor::open(source)?;
     let (metadata, document) = (pdf.metadata(), &editor.document);
     let text = |bytes: &Option<Box<[u8]>>| {
         bytes.as_deref().map(open::decode).filter(|text| !text.trim().is_empty())

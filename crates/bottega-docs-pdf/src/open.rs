@@ -26,7 +26,8 @@ pub(crate) fn for_reading(source: &Source) -> Result<Pdf> {
     }
 }
 
-/// With AES-256, an owner's password that was left empty opens a file too. Viewers ask all the same.
+/// With AES-256, an owner's password that was left empty opens a file too. Viewers ask all the
+/// same.
 fn needs_user_password(source: &Source) -> bool {
     let ask = || {
         memchr::memmem::find(&source.bytes, b"/AESV3")?;
@@ -133,7 +134,8 @@ pub(crate) fn catalog(pdf: &Pdf) -> Option<Dict<'_>> {
     pdf.xref().get(pdf.xref().root_id())
 }
 
-/// Runs a page's content, without its annotations, in points from the top left corner as it is shown.
+/// Runs a page's content, without its annotations, in points from the top left corner as it is
+/// shown.
 pub(crate) fn interpret<'a>(
     page: &Page<'a>,
     cache: &InterpreterCache<'a>,

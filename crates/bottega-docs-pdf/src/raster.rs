@@ -43,7 +43,8 @@ fn draw<'a>(page: &'a Page<'a>, cache: &RenderCache<'a>, scale: f32) -> Result<V
     let (width, height) = page.render_dimensions();
     let scale = scale.min(MAX_SIDE / width.max(height));
     // A sliver of a page still gets one pixel.
-    let (x_scale, y_scale) = (scale.max(1.5 / width), scale.max(1.5 / height));
+    let x_scale = scale.max(1.5 / width);
+    let y_scale = scale.max(1.5 / height);
     let pixmap = hayro::render(
         page,
         cache,

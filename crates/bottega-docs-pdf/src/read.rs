@@ -128,7 +128,8 @@ fn remark(nature: Nature) -> Option<&'static str> {
     Some(match nature {
         Nature::Text => return None,
         Nature::Scan => {
-            "This page is a scanned image, whose text cannot be extracted. Look at it with `render`, or run OCR."
+            "This page is a scanned image, whose text cannot be extracted. Look at it with \
+             `render`, or run OCR."
         }
         Nature::RecognisedScan => {
             "This page is a scanned image. Its text comes from OCR, and may have errors."

@@ -148,8 +148,14 @@ impl Deck {
             if self.removed.iter().any(|slide| slide.name.as_deref() == Some(name)) {
                 return Error::input(format!("`{name}` was deleted by an earlier edit"));
             }
-            Error::input(format!("there is no slide `{name}` in a deck of {}", counted(self.slides.len(), "slide")))
-                .hint("a slide is s3, several are s3-s5, and a shape is s3.title or s3.4, as `read --addresses` prints")
+            Error::input(format!(
+                "there is no slide `{name}` in a deck of {}",
+                counted(self.slides.len(), "slide")
+            ))
+            .hint(
+                "a slide is s3, several are s3-s5, and a shape is s3.title or s3.4, as `read \
+                 --addresses` prints",
+            )
         };
         let find = |name: &str| by_name.get(name).copied().ok_or_else(|| missing(name));
         match range.filter(|range| !range.is_empty()) {
@@ -174,7 +180,8 @@ impl Deck {
 
     /// Takes slides out of the order.
     pub(crate) fn take(&mut self, indices: &[usize]) -> Vec<Slide> {
-        let (mut positions, indices) = (0.., HashSet::<&usize>::from_iter(indices));
+        let mut positions = 0..;
+        let indices = HashSet::<&usize>::from_iter(indices);
         self.slides
             .extract_if(.., |_| positions.next().is_some_and(|index| indices.contains(&index)))
             .collect()

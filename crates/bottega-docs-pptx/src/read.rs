@@ -193,7 +193,8 @@ impl Reader<'_> {
         let Some(part) = self.deck.package.related(&slide.part, "notesSlide")? else {
             return Ok(None);
         };
-        let (root, links) = (self.deck.package.read_xml(&part)?, self.deck.package.links(&part)?);
+        let root = self.deck.package.read_xml(&part)?;
+        let links = self.deck.package.links(&part)?;
         let written = shapes::all(&root)
             .into_iter()
             .filter(|shape| role(shape).is_none_or(|role| !shapes::is_marginal(role)));

@@ -10,7 +10,8 @@ use crate::shapes;
 use crate::stage::{Stage, Stages};
 
 pub(crate) fn to_pdf(deck: &Deck, pagination: Pagination) -> Result<Output> {
-    let (assets, mut stages) = (Assets::new(&deck.package), Stages::new(deck)?);
+    let assets = Assets::new(&deck.package);
+    let mut stages = Stages::new(deck)?;
     let first = deck.presentation.parsed::<u16>("firstSlideNum").map_or(1, usize::from);
     let mut pages = Vec::new();
     for (index, slide) in deck.slides.iter().enumerate() {

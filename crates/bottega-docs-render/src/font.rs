@@ -32,7 +32,8 @@ impl Family {
         } else if has("calibri carlito candara corbel narrow condensed gill") || name.is_empty() {
             Self::Text
         } else if has(
-            "times serif roman cambria caladea georgia garamond palatino antiqua bookman schoolbook constantia baskerville mincho",
+            "times serif roman cambria caladea georgia garamond palatino antiqua bookman \
+             schoolbook constantia baskerville mincho",
         ) && !has("sans")
         {
             Self::Serif

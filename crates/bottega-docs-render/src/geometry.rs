@@ -81,11 +81,9 @@ impl Transform {
     pub fn then(self, outer: Self) -> Self {
         let [xx, xy, yx, yy, ..] = outer.0;
         let turn = |x: f32, y: f32| (x * xx + y * yx, x * xy + y * yy);
-        let (first, second, origin) = (
-            turn(self.0[0], self.0[1]),
-            turn(self.0[2], self.0[3]),
-            outer.apply((self.0[4], self.0[5])),
-        );
+        let first = turn(self.0[0], self.0[1]);
+        let second = turn(self.0[2], self.0[3]);
+        let origin = outer.apply((self.0[4], self.0[5]));
         Self([first.0, first.1, second.0, second.1, origin.0, origin.1])
     }
 

@@ -203,7 +203,8 @@ impl Workbook {
                 findings,
             );
         }
-        // Errors that nobody has seen yet count too, and those that files store as #VALUE! get their names.
+        // Errors that nobody has seen yet count too, and those that files store as #VALUE! get
+        // their names.
         for (own, calculated) in self.book.sheets.iter_mut().zip(&book.sheets) {
             for (position, cell) in own.grid.cells_mut(Area::ALL) {
                 let result = calculated.grid.value(position);

@@ -6,7 +6,8 @@ use bottega_docs_formula::{Area, Evaluator, Range, Value, rewrite, validate};
 use crate::styles::NumberKind;
 use crate::workbook::Workbook;
 
-/// The most that is printed of one sheet. Cells that share a text, or lie far apart, take little room in a file.
+/// The most that is printed of one sheet. Cells that share a text, or lie far apart, take little
+/// room in a file.
 const MAX_PRINTED_BYTES: usize = 1 << 30;
 /// What even an empty cell takes on its way to being printed.
 const CELL_BYTES: usize = 16;

@@ -82,7 +82,11 @@ impl Workbook {
         }
         let uncalculated = self.store_results()?;
         if self.sheets.iter().any(|sheet| sheet.has_new_cells) {
-            self.notes.push("The file lacks the results of formulas, so they were calculated; `recalc` stores them.".into());
+            self.notes.push(
+                "The file lacks the results of formulas, so they were calculated; `recalc` \
+                 stores them."
+                    .into(),
+            );
         }
         self.note_obstacles(&uncalculated, "the stored value, if any, is shown for");
         Ok(())

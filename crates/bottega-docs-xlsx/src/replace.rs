@@ -65,7 +65,8 @@ fn in_string(string: &mut Element, old: &str, new: &str) -> usize {
         return 0;
     }
     let changes = Occurrences::new(old, new).find(&whole);
-    let (count, texts) = (changes.len(), replace::rewrite(&segments, changes));
+    let count = changes.len();
+    let texts = replace::rewrite(&segments, changes);
     for (run, text) in string.elements_mut().filter(|child| is_run(child)).zip(texts) {
         if let (Some(holder), Some(text)) = (run.find_mut(&|inner| inner.local_name() == "t"), text)
         {

@@ -23,10 +23,8 @@ pub(crate) fn convert(source: &Source, extension: &str, pagination: Pagination) 
             .hint("install it so that `soffice` is on the PATH, or leave out --engine")
     };
     let folder = tempfile::Builder::new().prefix("bottega-docs-").tempdir().map_err(failed)?;
-    let (copy, output) = (
-        folder.path().join("document").with_extension(source.extension()),
-        folder.path().join("output"),
-    );
+    let copy = folder.path().join("document").with_extension(source.extension());
+    let output = folder.path().join("output");
     write_atomically(&copy, &source.bytes)?;
     // A profile of its own keeps it from handing the job to a LibreOffice that is open already.
     let profile = folder.path().join("profile");

@@ -154,8 +154,8 @@ impl Context<'_, '_> {
         let side = |name| properties.all("w:pBdr").find_map(|borders| borders.child(name));
         let sides = ["w:top", "w:right", "w:bottom", "w:left"].map(side);
         let [top, right, bottom, left] = sides.map(|side| look::border(side?));
-        let (borders, fill) =
-            (Sides { top, right, bottom, left }, properties.child("w:shd").and_then(look::shading));
+        let borders = Sides { top, right, bottom, left };
+        let fill = properties.child("w:shd").and_then(look::shading);
         if borders == Sides::default()
             && fill.is_none_or(|fill| fill == bottega_docs_core::Color::WHITE)
         {

@@ -113,8 +113,8 @@ impl Context<'_, '_> {
                     ..Paragraph::default()
                 }));
             }
-            let (height, taken) =
-                (y.offset + frame.height, (self.width - left.max(right) + GAP).max(0.0));
+            let height = y.offset + frame.height;
+            let taken = (self.width - left.max(right) + GAP).max(0.0);
             gathered.obstacle = Some(if left < right {
                 Obstacle { left: taken, right: 0.0, height }
             } else {

@@ -62,7 +62,8 @@ struct Context<'a, 'd> {
 }
 
 pub(crate) fn to_pdf(document: &Document) -> Result<Output> {
-    let (styles, numbering) = (Styles::read(document)?, document.linked("numbering")?);
+    let styles = Styles::read(document)?;
+    let numbering = document.linked("numbering")?;
     let layout = Layout::new(document, &styles, numbering.as_ref())?;
     let pages: Vec<_> = layout.pages().into_iter().map(|page| page.frame).collect();
     Ok(layout.assets.write_pdf(&pages))

@@ -99,8 +99,8 @@ impl Context<'_, '_> {
                 .page_field(fields.code())
                 .filter(|_| fields.hides_text() && child.get("w:fldCharType") == Some("end"));
             fields.track(child);
-            let (is_hidden, computed) =
-                (fields.hides_text(), self.page_field(field.unwrap_or(fields.code())));
+            let is_hidden = fields.hides_text();
+            let computed = self.page_field(field.unwrap_or(fields.code()));
             drop(fields);
             let text = match child.name.as_str() {
                 "w:fldChar" => {

@@ -27,8 +27,8 @@ impl<'a> Look<'a> {
 
     /// The parts of the style that cover a cell, the strongest first.
     fn regions(&self, (row, column): (usize, usize), edges: Sides<bool>) -> Vec<&'a Element> {
-        let (has_header, has_first_column) =
-            (self.is_on("w:firstRow", 0x20), self.is_on("w:firstColumn", 0x80));
+        let has_header = self.is_on("w:firstRow", 0x20);
+        let has_first_column = self.is_on("w:firstColumn", 0x80);
         let band = |index: usize, is_skipped: bool, names: [&'static str; 2]| {
             names[(index + usize::from(is_skipped)) % 2]
         };

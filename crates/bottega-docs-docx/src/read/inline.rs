@@ -83,8 +83,8 @@ impl Reader<'_> {
                             .filter(|other| other.get("w:author") == child.get("w:author"));
                         adds(other?)
                     };
-                    let (before, after) =
-                        (same_author(index.checked_sub(1)), same_author(Some(index + 1)));
+                    let before = same_author(index.checked_sub(1));
+                    let after = same_author(Some(index + 1));
                     let (opening, closing) = if is_added { ("{++", "++}") } else { ("{--", "--}") };
                     if before != Some(is_added) {
                         inline.push_markdown(opening);

@@ -53,7 +53,8 @@ pub(crate) fn to_markdown(mut document: Document, options: &ReadOptions) -> Resu
         let tracked = document.stories.iter_mut().filter(|story| has_changes(&story.root));
         tracked.for_each(|story| resolver.resolve(&mut story.root));
     }
-    let (styles, numbering) = (Styles::read(&document)?, document.linked("numbering")?);
+    let styles = Styles::read(&document)?;
+    let numbering = document.linked("numbering")?;
     let mut reader = Reader {
         document: &document,
         styles: &styles,

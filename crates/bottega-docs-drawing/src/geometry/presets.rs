@@ -54,7 +54,9 @@ impl Preset<'_> {
     /// Part of the box's ellipse, between two handles whose defaults are given.
     fn arc(&self, start: f32, end: f32) -> Path {
         let angle = |name, default| (self.handle(name, default) / 0.6).to_radians();
-        let (start, end, center) = (angle("adj1", start), angle("adj2", end), self.area.center());
+        let start = angle("adj1", start);
+        let end = angle("adj2", end);
+        let center = self.area.center();
         Path::default().arc(center, center, start, (end - start).rem_euclid(TAU))
     }
 
@@ -147,7 +149,8 @@ impl Preset<'_> {
     fn arrow(&self, name: &str) -> Option<Points> {
         let direction = name.strip_suffix("Arrow")?;
         let is_upright = matches!(direction, "up" | "down" | "upDown");
-        let (edge, head) = (0.5 - self.handle("adj1", 0.5) / 2.0, self.inset("adj2", 0.5));
+        let edge = 0.5 - self.handle("adj1", 0.5) / 2.0;
+        let head = self.inset("adj2", 0.5);
         let head = if is_upright { head.1 } else { head.0 };
         let mut half = match direction {
             "leftRight" | "upDown" => vec![(0.0, 0.5), (head, 0.0), (head, edge)],

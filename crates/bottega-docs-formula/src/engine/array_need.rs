@@ -1,7 +1,7 @@
 //! Telling which typed formulas must be stored as array formulas.
 //!
-//! Today's Excel works out `SUM(A1:A9*B1:B9)` for all rows. Read from a file as a plain formula, the
-//! same text uses just the row that it stands in.
+//! Today's Excel works out `SUM(A1:A9*B1:B9)` for all rows. Read from a file as a plain formula,
+//! the same text uses just the row that it stands in.
 
 use crate::Book;
 use crate::functions::Parameter;

@@ -96,7 +96,8 @@ impl<'a> Scope<'a> {
     }
 
     fn binary(&self, operator: Operator, [left, right]: &[Expression; 2]) -> Outcome {
-        let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+        let left = self.evaluate(left)?;
+        let right = self.evaluate(right)?;
         if operator.takes_references() {
             return super::references::combine(operator, &left, &right);
         }

@@ -22,7 +22,8 @@ impl Scope<'_> {
         let Some((first, last)) = sheets.split_once(':') else {
             return Ok(Operand::Range(on(self.sheet_named(sheets)?)));
         };
-        let (first, last) = (self.sheet_named(first)?, self.sheet_named(last)?);
+        let first = self.sheet_named(first)?;
+        let last = self.sheet_named(last)?;
         Ok(Operand::of_ranges((first.min(last)..=first.max(last)).map(on).collect()))
     }
 

@@ -96,7 +96,8 @@ fn subtotal(call: &Call) -> Outcome<f64> {
 }
 
 fn aggregate(call: &Call) -> Outcome<f64> {
-    let (code, options) = (call.integer(0)?, call.integer(1)?);
+    let code = call.integer(0)?;
+    let options = call.integer(1)?;
     ensure((1..=19).contains(&code) && (0..=7).contains(&options), ErrorCode::Value)?;
     let shown: &[_] = match options & 1 {
         0 => &[Visibility::Shown, Visibility::Hidden, Visibility::Filtered],

@@ -13,12 +13,15 @@ use crate::{ErrorCode, Value};
 pub(super) const FUNCTIONS: &[Function] = &[
     general("TRANSPOSE", "*a", |call| call.array(0)?.transposed().map(Operand::from)),
     general("SEQUENCE", "*v|vvv", |call| {
-        let (start, step, size) =
-            (call.number_or(2, 1.0)?, call.number_or(3, 1.0)?, new_size(call)?);
+        let start = call.number_or(2, 1.0)?;
+        let step = call.number_or(3, 1.0)?;
+        let size = new_size(call)?;
         build(size, |row, column| (start + step * (row * size.1 + column) as f64).into())
     }),
     general("RANDARRAY", "*|vvvvv", |call| {
-        let (low, high, is_whole) = (call.number(2)?, call.number_or(3, 1.0)?, call.flag(4)?);
+        let low = call.number(2)?;
+        let high = call.number_or(3, 1.0)?;
+        let is_whole = call.flag(4)?;
         ensure(low <= high, ErrorCode::Value)?;
         build(new_size(call)?, |_, _| {
             if is_whole { random_integer(low, high) } else { low + fastrand::f64() * (high - low) }
@@ -164,7 +167,8 @@ fn sort_by(call: &Call) -> Outcome {
 }
 
 fn unique(call: &Call) -> Outcome {
-    let (lines, only_once) = (Lines::of(call, 0, call.flag(1)?)?, call.flag(2)?);
+    let lines = Lines::of(call, 0, call.flag(1)?)?;
+    let only_once = call.flag(2)?;
     let mut seen = FxHashMap::default();
     for line in 0..lines.size().0 {
         let key: Vec<_> = (0..lines.size().1).map(|place| lines.get(line, place).key()).collect();
@@ -192,7 +196,8 @@ fn cut(call: &Call, keep: fn(i64, i64) -> (i64, i64)) -> Outcome {
             .map(|()| (start as usize, (end - start) as usize))
     };
     let size = call.operand(0).size();
-    let (rows, columns) = (span(1, size.0)?, span(2, size.1)?);
+    let rows = span(1, size.0)?;
+    let columns = span(2, size.1)?;
     call.slice(call.operand(0), (rows.0, columns.0), (rows.1, columns.1))
 }
 
@@ -227,7 +232,8 @@ fn stack(call: &Call, are_columns: bool) -> Outcome {
 }
 
 fn flatten(call: &Call, is_row: bool) -> Outcome {
-    let (lines, skipped) = (&Lines::of(call, 0, call.flag(2)?)?, call.integer(1)?);
+    let lines = &Lines::of(call, 0, call.flag(2)?)?;
+    let skipped = call.integer(1)?;
     ensure((0..=3).contains(&skipped), ErrorCode::Value)?;
     let is_skipped = |value: &Value| {
         (skipped & 1 != 0 && value.is_empty()) || (skipped & 2 != 0 && value.as_error().is_some())
@@ -240,7 +246,9 @@ fn flatten(call: &Call, is_row: bool) -> Outcome {
 }
 
 fn wrap(call: &Call, are_columns: bool) -> Outcome {
-    let (vector, length, padding) = (call.array(0)?, call.integer(1)?, padding(call, 2)?);
+    let vector = call.array(0)?;
+    let length = call.integer(1)?;
+    let padding = padding(call, 2)?;
     ensure(vector.rows == 1 || vector.columns == 1, ErrorCode::Value)?;
     ensure(length >= 1, ErrorCode::Number)?;
     let length = length as usize;
@@ -252,7 +260,8 @@ fn wrap(call: &Call, are_columns: bool) -> Outcome {
 }
 
 fn expand(call: &Call) -> Outcome {
-    let (array, padding) = (call.array(0)?, padding(call, 3)?);
+    let array = call.array(0)?;
+    let padding = padding(call, 3)?;
     let (rows, columns) = array.size();
     let size = (call.count_or(1, rows as i64, rows)?, call.count_or(2, columns as i64, columns)?);
     build(size, |row, column| {

@@ -198,7 +198,8 @@ impl Call<'_> {
 
     /// The places at which two arguments of the same size both have numbers.
     pub(super) fn pairs(&self, first: usize, second: usize) -> Outcome<Vec<(f64, f64)>> {
-        let (first, second) = (self.array(first)?, self.array(second)?);
+        let first = self.array(first)?;
+        let second = self.array(second)?;
         ensure(first.len() == second.len(), ErrorCode::NotAvailable)?;
         let mut pairs = Vec::new();
         for (one, other) in first.iter().zip(second.iter()) {

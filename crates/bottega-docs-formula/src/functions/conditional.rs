@@ -98,7 +98,8 @@ fn with_one_condition(call: &Call, summary: Summary) -> Outcome<f64> {
         return conditions.summarize(&conditions.0[0].0, summary);
     }
     // Only the corner of the third argument counts: its size is the first one's.
-    let (Range { sheet, area }, (rows, columns)) = (call.range(2)?, call.operand(0).size());
+    let Range { sheet, area } = call.range(2)?;
+    let (rows, columns) = call.operand(0).size();
     let rows = rows.min(Area::ALL.size().0 - area.first.row as usize);
     let area = Area::sized(area.first, rows, columns).ok_or(ErrorCode::Reference)?;
     conditions.summarize(&*call.scope.evaluator.array_of(Range { sheet, area })?, summary)
@@ -106,7 +107,8 @@ fn with_one_condition(call: &Call, summary: Summary) -> Outcome<f64> {
 
 /// The field's values in the records that meet all the conditions of any one row of criteria.
 fn records(call: &Call) -> Outcome<Vec<Value>> {
-    let (table, criteria) = (call.array(0)?, call.array(2)?);
+    let table = call.array(0)?;
+    let criteria = call.array(2)?;
     ensure(table.rows > 1 && criteria.rows > 1, ErrorCode::Value)?;
     let column =
         |name: &Value| (0..table.columns).find(|&column| table.get(0, column).order(name).is_eq());

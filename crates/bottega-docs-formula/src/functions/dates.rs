@@ -30,7 +30,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     numeric("MINUTE", "v", |call| Ok((moment(call)?.1 / 60 % 60) as f64)),
     numeric("SECOND", "v", |call| Ok((moment(call)?.1 % 60) as f64)),
     numeric("WEEKDAY", "v|v", |call| {
-        let (day, kind) = (call.day(0)?, call.integer_or(1, 1)?);
+        let day = call.day(0)?;
+        let kind = call.integer_or(1, 1)?;
         let start = week_start(if kind == 3 { 2 } else { kind })?;
         Ok(((weekday(call, day) - start).rem_euclid(7) + i64::from(kind != 3)) as f64)
     }),
@@ -103,16 +104,20 @@ fn in_months_of_30(start: Date, end: Date, (first, last): (i64, i64)) -> f64 {
 }
 
 fn days_360(call: &Call) -> Outcome<f64> {
-    let (start, end, is_european) = (call.date(0)?, call.date(1)?, call.flag(2)?);
+    let start = call.date(0)?;
+    let end = call.date(1)?;
+    let is_european = call.flag(2)?;
     let first = if !is_european && start.is_end_of_month() { 30 } else { start.day.min(30) };
     let last = if is_european || first == 30 { end.day.min(30) } else { end.day };
     Ok(in_months_of_30(start, end, (first, last)))
 }
 
 fn year_fraction(call: &Call) -> Outcome<f64> {
-    let (one, other) = (call.date(0)?, call.date(1)?);
-    let (start, end, days) =
-        (one.min(other), one.max(other), (call.day(1)? - call.day(0)?).abs() as f64);
+    let one = call.date(0)?;
+    let other = call.date(1)?;
+    let start = one.min(other);
+    let end = one.max(other);
+    let days = (call.day(1)? - call.day(0)?).abs() as f64;
     let ends_february = |date: Date| date.month == 2 && date.is_end_of_month();
     Ok(match call.integer(2)? {
         0 => {
@@ -142,7 +147,8 @@ fn actual_year(start: Date, end: Date) -> f64 {
 }
 
 fn difference(call: &Call) -> Outcome<f64> {
-    let (start, end) = (call.date(0)?, call.date(1)?);
+    let start = call.date(0)?;
+    let end = call.date(1)?;
     ensure(start <= end, ErrorCode::Number)?;
     let borrowed = i64::from(end.day < start.day);
     let months = (end.year - start.year) * 12 + end.month - start.month - borrowed;

@@ -229,14 +229,16 @@ fn fisher([x, upper_degrees, lower_degrees, is_total, ..]: [f64; 6]) -> f64 {
 }
 
 fn beta(call: &Call, is_total: bool, bounds: usize) -> Outcome<f64> {
-    let ([x, a, b], low, high) =
-        (call.all_numbers()?, call.number(bounds)?, call.number_or(bounds + 1, 1.0)?);
+    let [x, a, b] = call.all_numbers()?;
+    let low = call.number(bounds)?;
+    let high = call.number_or(bounds + 1, 1.0)?;
     let share = provided(low < high, (x - low) / (high - low));
     Ok(if is_total { beta_below(share, a, b) } else { beta_density(share, a, b) / (high - low) })
 }
 
 fn beta_inverse(call: &Call) -> Outcome<f64> {
-    let ([chance, a, b, low], high) = (call.all_numbers()?, call.number_or(4, 1.0)?);
+    let [chance, a, b, low] = call.all_numbers()?;
+    let high = call.number_or(4, 1.0)?;
     let share = invert(|x| beta_below(x, a, b), chance);
     Ok(provided(chance > 0.0 && chance < 1.0 && low < high, low + share * (high - low)))
 }

@@ -37,7 +37,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     general("HEX2BIN", "v|v", |call| write(call, read(call, 16)?, 2)),
     general("HEX2OCT", "v|v", |call| write(call, read(call, 16)?, 8)),
     general("BASE", "vv|v", |call| {
-        let (number, base, width) = (call.number(0)?, base(call)?, call.integer(2)?);
+        let number = call.number(0)?;
+        let base = base(call)?;
+        let width = call.integer(2)?;
         ensure((0.0..9.1e15).contains(&number) && (0..=255).contains(&width), ErrorCode::Number)?;
         Ok(format!("{:0>1$}", digits(number as i64, base), width as usize).into())
     }),
@@ -74,7 +76,8 @@ fn digits(number: i64, base: u32) -> String {
 
 fn read(call: &Call, base: u32) -> Outcome<i64> {
     ensure(!matches!(call.value(0)?, Value::Bool(_)), ErrorCode::Value)?;
-    let (text, all) = (call.text(0)?, i64::from(base).pow(DIGITS));
+    let text = call.text(0)?;
+    let all = i64::from(base).pow(DIGITS);
     ensure(text.len() <= DIGITS as usize, ErrorCode::Number)?;
     let number = parse(&text, base)? as i64;
     Ok(if number >= all / 2 { number - all } else { number })

@@ -157,7 +157,8 @@ fn yearly(amounts: Vec<f64>) -> Flows {
 }
 
 fn dated(call: &Call, first: usize) -> Outcome<Flows> {
-    let (amounts, dates) = (call.array(first)?, call.array(first + 1)?);
+    let amounts = call.array(first)?;
+    let dates = call.array(first + 1)?;
     ensure(amounts.len() == dates.len(), ErrorCode::Number)?;
     let start = call.scope.to_number(dates.item(0))?.trunc();
     let flow = |(amount, date): (_, &crate::Value)| {
@@ -179,8 +180,9 @@ fn internal_rate(flows: &[(f64, f64)], guess: f64) -> Outcome<f64> {
 }
 
 fn modified_rate(call: &Call) -> Outcome<f64> {
-    let (flows, borrowing, lending) =
-        (yearly(call.numbers([0])?), call.number(1)?, call.number(2)?);
+    let flows = yearly(call.numbers([0])?);
+    let borrowing = call.number(1)?;
+    let lending = call.number(2)?;
     let years = flows.len() as f64 - 1.0;
     let (income, outlay): (Flows, Flows) =
         flows.into_iter().partition(|&(amount, _)| amount >= 0.0);
@@ -189,8 +191,8 @@ fn modified_rate(call: &Call) -> Outcome<f64> {
 }
 
 fn fixed_declining(call: &Call) -> Outcome<f64> {
-    let ([cost, salvage, life, period], months) =
-        (call.all_numbers()?, call.number_or(4, 12.0)?.trunc());
+    let [cost, salvage, life, period] = call.all_numbers()?;
+    let months = call.number_or(4, 12.0)?.trunc();
     let last = life + f64::from(months < 12.0);
     ensure(
         cost >= 0.0
@@ -215,7 +217,8 @@ fn fixed_declining(call: &Call) -> Outcome<f64> {
 }
 
 fn double_declining(call: &Call) -> Outcome<f64> {
-    let ([cost, salvage, life, period], factor) = (call.all_numbers()?, call.number_or(4, 2.0)?);
+    let [cost, salvage, life, period] = call.all_numbers()?;
+    let factor = call.number_or(4, 2.0)?;
     ensure(
         cost >= 0.0 && salvage >= 0.0 && period > 0.0 && period <= life && factor > 0.0,
         ErrorCode::Number,
@@ -227,7 +230,8 @@ fn double_declining(call: &Call) -> Outcome<f64> {
 
 /// Between 1.02, which means one and two sixteenths, and 1.125.
 fn convert_fraction(call: &Call, direction: fn(f64) -> f64) -> Outcome<f64> {
-    let (price, parts) = (call.number(0)?, call.number(1)?);
+    let price = call.number(0)?;
+    let parts = call.number(1)?;
     ensure(parts >= 0.0, ErrorCode::Number)?;
     let scale = divide(10_f64.powf(parts.trunc().log10().ceil()), parts.trunc())?;
     Ok(price.trunc() + price.fract() * direction(scale))

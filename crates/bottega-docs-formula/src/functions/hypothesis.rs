@@ -38,7 +38,8 @@ impl Sample {
 }
 
 fn student(call: &Call) -> Outcome<f64> {
-    let (tails, kind) = (call.integer(2)?, call.integer(3)?);
+    let tails = call.integer(2)?;
+    let kind = call.integer(3)?;
     ensure((1..=2).contains(&tails) && (1..=3).contains(&kind), ErrorCode::Number)?;
     let (one, other) = Sample::both(call)?;
     let (difference, squared_error, degrees) = match kind {

@@ -37,7 +37,8 @@ fn dot(one: &[f64], other: &[f64]) -> f64 {
 
 /// The observations in an argument: its cells, or for several variables its rows or its columns.
 fn points(call: &Call, index: usize) -> Outcome<Vec<Vec<f64>>> {
-    let (known, numbers) = (call.operand(0).size(), rows(call, index)?);
+    let known = call.operand(0).size();
+    let numbers = rows(call, index)?;
     Ok(match call.operand(1).size() {
         size if size == known || !call.is_given(1) => {
             numbers.concat().into_iter().map(|x| vec![x]).collect()
@@ -106,7 +107,8 @@ fn predict(call: &Call, (straighten, restore): Shape) -> Outcome {
     matrix(size, |row, column| restore(model.at(&wanted[row * size.1 + column])))
 }
 
-/// The slopes from the last to the first and the constant, and below them the statistics, if asked for.
+/// The slopes from the last to the first and the constant, and below them the statistics, if asked
+/// for.
 fn describe(call: &Call, (straighten, restore): Shape) -> Outcome {
     let model = Model::fit(call, straighten, call.flag_or(2, true)?)?;
     let (count, variables) = (model.ys.len() as f64, model.slopes.len());

@@ -56,12 +56,14 @@ fn find_sorted(line: &Array, wanted: &Value, past: Ordering) -> Option<usize> {
 }
 
 fn in_table(call: &Call, is_vertical: bool) -> Outcome {
-    let (wanted, table) = (call.value(0)?, call.operand(1));
+    let wanted = call.value(0)?;
+    let table = call.operand(1);
     if table.size() == (1, 1) && table.ranges().is_none() {
         call.value(1)?;
     }
     let turn = |(along, across)| if is_vertical { (along, across) } else { (across, along) };
-    let ((length, width), place) = (turn(table.size()), call.at_least(2, 1)?);
+    let (length, width) = turn(table.size());
+    let place = call.at_least(2, 1)?;
     ensure(place <= width, ErrorCode::Reference)?;
     let keys = call.scope.array(&call.slice(table, (0, 0), turn((length, 1)))?)?;
     let found = if call.count() < 4 || call.flag(3)? {
@@ -75,7 +77,8 @@ fn in_table(call: &Call, is_vertical: bool) -> Outcome {
 }
 
 fn in_vector(call: &Call) -> Outcome {
-    let (wanted, (rows, columns)) = (call.value(0)?, call.operand(1).size());
+    let wanted = call.value(0)?;
+    let (rows, columns) = call.operand(1).size();
     let (line, last) =
         if columns > rows { ((1, columns), (rows - 1, 0)) } else { ((rows, 1), (0, columns - 1)) };
     let keys = call.scope.array(&call.slice(call.operand(1), (0, 0), line)?)?;
@@ -90,7 +93,8 @@ fn in_vector(call: &Call) -> Outcome {
 }
 
 fn position(call: &Call) -> Outcome<f64> {
-    let (wanted, line) = (call.value(0)?, call.array(1)?);
+    let wanted = call.value(0)?;
+    let line = call.array(1)?;
     ensure(line.rows == 1 || line.columns == 1, ErrorCode::NotAvailable)?;
     let found = match if call.count() < 3 { 1.0 } else { call.number(2)? } {
         0.0 => find_exact(&line, &wanted),
@@ -102,8 +106,10 @@ fn position(call: &Call) -> Outcome<f64> {
 
 /// `modes` is the place of the match mode, which the search mode follows.
 fn modern_match(call: &Call, modes: usize) -> Outcome<Option<usize>> {
-    let (wanted, line) = (call.value(0)?, call.array(1)?);
-    let (mode, direction) = (call.integer(modes)?, call.integer_or(modes + 1, 1)?);
+    let wanted = call.value(0)?;
+    let line = call.array(1)?;
+    let mode = call.integer(modes)?;
+    let direction = call.integer_or(modes + 1, 1)?;
     ensure(line.rows == 1 || line.columns == 1, ErrorCode::Value)?;
     ensure((-1..=3).contains(&mode) && (1..=2).contains(&direction.abs()), ErrorCode::Value)?;
     if mode == 3 {
@@ -150,7 +156,8 @@ fn modern_match(call: &Call, modes: usize) -> Outcome<Option<usize>> {
 }
 
 fn modern_lookup(call: &Call) -> Outcome {
-    let ((rows, columns), results) = (call.operand(1).size(), call.operand(2));
+    let (rows, columns) = call.operand(1).size();
+    let results = call.operand(2);
     let is_vertical = columns == 1 && results.size().0 == rows;
     ensure(is_vertical || (rows == 1 && results.size().1 == columns), ErrorCode::Value)?;
     match modern_match(call, 4)? {

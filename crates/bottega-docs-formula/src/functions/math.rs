@@ -95,7 +95,8 @@ fn direction(call: &Call) -> Outcome<f64> {
 }
 
 fn logarithm(call: &Call) -> Outcome<f64> {
-    let (number, base) = (call.number(0)?, call.number_or(1, 10.0)?);
+    let number = call.number(0)?;
+    let base = call.number_or(1, 10.0)?;
     ensure(number > 0.0 && base > 0.0, ErrorCode::Number)?;
     divide(number.log10(), base.log10())
 }
@@ -123,7 +124,8 @@ fn floor(call: &Call) -> Outcome<f64> {
 
 /// Rounds to a multiple of a step whose sign does not count. A third argument picks `other`.
 fn by_magnitude(call: &Call, usual: fn(f64) -> f64, other: fn(f64) -> f64) -> Outcome<f64> {
-    let (number, step) = (call.number(0)?, call.number_or(1, 1.0)?);
+    let number = call.number(0)?;
+    let step = call.number_or(1, 1.0)?;
     Ok(to_multiple(number, step.abs(), if call.number(2)? == 0.0 { usual } else { other }))
 }
 

@@ -58,7 +58,8 @@ pub(super) fn matrix(size: (usize, usize), entry: impl Fn(usize, usize) -> f64) 
 }
 
 fn multiply(call: &Call) -> Outcome {
-    let (left, right) = (rows(call, 0)?, rows(call, 1)?);
+    let left = rows(call, 0)?;
+    let right = rows(call, 1)?;
     ensure(left[0].len() == right.len(), ErrorCode::Value)?;
     matrix((left.len(), right[0].len()), |row, column| {
         left[row].iter().zip(&right).map(|(factor, other)| factor * other[column]).sum()

@@ -20,7 +20,8 @@ fn pattern(call: &Call, case: usize) -> Outcome<Regex> {
         /// A column of formulas uses one pattern, which takes far longer to build than to run.
         static LAST: RefCell<Option<(Regex, bool)>> = const { RefCell::new(None) };
     }
-    let (text, ignores_case) = (call.text(1)?, call.flag(case)?);
+    let text = call.text(1)?;
+    let ignores_case = call.flag(case)?;
     LAST.with_borrow_mut(|last| {
         let known = last
             .take()
@@ -36,7 +37,8 @@ fn pattern(call: &Call, case: usize) -> Outcome<Regex> {
 }
 
 fn extract(call: &Call) -> Outcome {
-    let (text, regex) = (call.text(0)?, pattern(call, 3)?);
+    let text = call.text(0)?;
+    let regex = pattern(call, 3)?;
     let first = regex.captures(&text).ok_or(ErrorCode::NotAvailable)?;
     let found: Vec<Value> = match call.integer(2)? {
         0 => vec![first[0].into()],
@@ -52,7 +54,9 @@ fn extract(call: &Call) -> Outcome {
 }
 
 fn replace(call: &Call) -> Outcome {
-    let (text, regex, occurrence) = (call.text(0)?, pattern(call, 4)?, call.integer(3)?);
+    let text = call.text(0)?;
+    let regex = pattern(call, 4)?;
+    let occurrence = call.integer(3)?;
     // Here `$1x` would name a group `1x`.
     let template = (0..=9).fold(call.text(2)?, |template, group| {
         template.replace(&format!("${group}"), &format!("${{{group}}}"))

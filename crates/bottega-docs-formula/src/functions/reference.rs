@@ -48,7 +48,8 @@ fn index(call: &Call) -> Outcome {
         None => Operand::Array(call.array(0)?),
     };
     let (rows, columns) = whole.size();
-    let (row, column) = (call.at_least(1, 0)?, call.at_least(2, 0)?);
+    let row = call.at_least(1, 0)?;
+    let column = call.at_least(2, 0)?;
     let (row, column) = if rows == 1 && call.count() == 2 { (1, row) } else { (row, column) };
     ensure(
         call.count() > 2 || rows == 1 || columns == 1 || whole.ranges().is_none(),
@@ -110,7 +111,9 @@ fn from_r1c1(text: &str, here: Position) -> Option<Area> {
 }
 
 fn address(call: &Call) -> Outcome {
-    let (row, column, mode) = (call.integer(0)?, call.integer(1)?, call.integer_or(2, 1)?);
+    let row = call.integer(0)?;
+    let column = call.integer(1)?;
+    let mode = call.integer_or(2, 1)?;
     ensure((1..=4).contains(&mode), ErrorCode::Value)?;
     let (fixes_row, fixes_column) = (mode <= 2, mode % 2 == 1);
     let place = if call.flag_or(3, true)? {

@@ -238,7 +238,8 @@ pub(super) fn mode(numbers: Vec<f64>) -> Outcome<f64> {
 }
 
 fn trimmed_mean(call: &Call) -> Outcome<f64> {
-    let (numbers, share) = (sorted(call.numbers([0])?), call.number(1)?);
+    let numbers = sorted(call.numbers([0])?);
+    let share = call.number(1)?;
     ensure((0.0..1.0).contains(&share), ErrorCode::Number)?;
     let cut = (numbers.len() as f64 * share / 2.0) as usize;
     Ok(mean(&numbers[cut..numbers.len() - cut]))
@@ -246,8 +247,9 @@ fn trimmed_mean(call: &Call) -> Outcome<f64> {
 
 /// `margin` is how many places stay free at each end.
 fn percent_rank(call: &Call, margin: f64) -> Outcome<f64> {
-    let (numbers, wanted, digits) =
-        (sorted(call.numbers([0])?), call.number(1)?, call.number_or(2, 3.0)?);
+    let numbers = sorted(call.numbers([0])?);
+    let wanted = call.number(1)?;
+    let digits = call.number_or(2, 3.0)?;
     ensure(!numbers.is_empty() && digits >= 1.0, ErrorCode::Number)?;
     let below = numbers.partition_point(|&number| number < wanted);
     let upper = *numbers.get(below).ok_or(ErrorCode::NotAvailable)?;
@@ -263,7 +265,8 @@ fn percent_rank(call: &Call, margin: f64) -> Outcome<f64> {
 
 /// `tie_share` is how much each of the other equal numbers adds to the rank.
 fn rank(call: &Call, tie_share: f64) -> Outcome<f64> {
-    let (wanted, is_rising) = (call.number(0)?, call.number(2)? != 0.0);
+    let wanted = call.number(0)?;
+    let is_rising = call.number(2)? != 0.0;
     // One range is sorted once for all the formulas that rank in it.
     let array = match call.operand(1) {
         Operand::Ranges(_) => {
@@ -272,10 +275,8 @@ fn rank(call: &Call, tie_share: f64) -> Outcome<f64> {
         _ => call.array(1)?,
     };
     let numbers = array.sorted_numbers();
-    let (below, through) = (
-        numbers.partition_point(|&other| other < wanted),
-        numbers.partition_point(|&other| other <= wanted),
-    );
+    let below = numbers.partition_point(|&other| other < wanted);
+    let through = numbers.partition_point(|&other| other <= wanted);
     ensure(through > below, ErrorCode::NotAvailable)?;
     let ahead = if is_rising { below } else { numbers.len() - through };
     Ok(ahead as f64 + 1.0 + (through - below - 1) as f64 * tie_share)
@@ -293,7 +294,8 @@ fn frequency(call: &Call) -> Outcome {
 }
 
 fn probability(call: &Call) -> Outcome<f64> {
-    let (pairs, low) = (call.pairs(0, 1)?, call.number(2)?);
+    let pairs = call.pairs(0, 1)?;
+    let low = call.number(2)?;
     let within = low..=call.number_or(3, low)?;
     let total: f64 = pairs.iter().map(|(_, chance)| chance).sum();
     let inside = pairs.iter().filter(|(x, _)| within.contains(x)).map(|(_, chance)| chance);

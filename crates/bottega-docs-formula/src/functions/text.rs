@@ -23,7 +23,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(part(&call.text(0)?, call.at_least(1, 1)? - 1, call.at_least(2, 0)?).into())
     }),
     general("REPLACE", "vvvv", |call| {
-        let (text, start, count) = (call.text(0)?, call.at_least(1, 1)? - 1, call.at_least(2, 0)?);
+        let text = call.text(0)?;
+        let start = call.at_least(1, 1)? - 1;
+        let count = call.at_least(2, 0)?;
         Ok(checked_text(
             part(&text, 0, start) + &call.text(3)? + &part(&text, start + count, usize::MAX),
         )?
@@ -31,7 +33,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     general("SUBSTITUTE", "vvv|v", substitute),
     general("REPT", "vv", |call| {
-        let (text, count) = (call.text(0)?, call.at_least(1, 0)?);
+        let text = call.text(0)?;
+        let count = call.at_least(1, 0)?;
         ensure(text.chars().count().saturating_mul(count) <= MAX_LENGTH, ErrorCode::Value)?;
         Ok(text.repeat(count).into())
     }),
@@ -127,7 +130,9 @@ fn proper(call: &Call) -> Outcome {
 }
 
 fn substitute(call: &Call) -> Outcome {
-    let (mut text, old, new) = (call.text(0)?, call.text(1)?, call.text(2)?);
+    let mut text = call.text(0)?;
+    let old = call.text(1)?;
+    let new = call.text(2)?;
     let occurrence = (call.count() == 4).then(|| call.at_least(3, 1)).transpose()?;
     match occurrence {
         _ if old.is_empty() => {}
@@ -187,7 +192,8 @@ fn delimiter_spans(text: &str, delimiters: &[String], ignores_case: bool) -> Vec
 }
 
 fn beside(call: &Call, side: fn(&[char], (usize, usize)) -> &[char]) -> Outcome {
-    let (text, occurrence) = (call.text(0)?, call.integer_or(2, 1)?);
+    let text = call.text(0)?;
+    let occurrence = call.integer_or(2, 1)?;
     let letters: Vec<char> = text.chars().collect();
     let count = occurrence.unsigned_abs() as usize;
     ensure((1..=letters.len().max(1)).contains(&count), ErrorCode::Value)?;
@@ -204,9 +210,12 @@ fn beside(call: &Call, side: fn(&[char], (usize, usize)) -> &[char]) -> Outcome 
 }
 
 fn split(call: &Call) -> Outcome {
-    let (skips_empty, ignores_case, padding) = (call.flag(3)?, call.flag(4)?, padding(call, 5)?);
+    let skips_empty = call.flag(3)?;
+    let ignores_case = call.flag(4)?;
+    let padding = padding(call, 5)?;
     let delimiters = |index| if call.is_given(index) { texts(call, index) } else { Ok(Vec::new()) };
-    let (across, down) = (delimiters(1)?, delimiters(2)?);
+    let across = delimiters(1)?;
+    let down = delimiters(2)?;
     ensure(across.iter().chain(&down).all(|delimiter| !delimiter.is_empty()), ErrorCode::Value)?;
     let pieces = |text: &str, delimiters: &[String]| -> Vec<String> {
         let mut from = 0;
@@ -228,7 +237,8 @@ fn split(call: &Call) -> Outcome {
 }
 
 fn formatted(call: &Call) -> Outcome {
-    let (value, code) = (call.value(0)?, call.text(1)?);
+    let value = call.value(0)?;
+    let code = call.text(1)?;
     let number = call.number(0).ok().filter(|_| !matches!(value, Value::Bool(_)));
     if code.is_empty() && number.is_some() {
         return Ok("".into());

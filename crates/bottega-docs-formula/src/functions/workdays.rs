@@ -61,14 +61,16 @@ impl Calendar {
 }
 
 fn count(call: &Call, calendar: &Calendar) -> Outcome<f64> {
-    let (start, end) = (call.day(0)?, call.day(1)?);
+    let start = call.day(0)?;
+    let end = call.day(1)?;
     let days =
         (start.min(end)..=start.max(end)).filter(|&day| calendar.is_workday(call, day)).count();
     Ok(if start <= end { days as f64 } else { -(days as f64) })
 }
 
 fn advance(call: &Call, calendar: &Calendar) -> Outcome<f64> {
-    let (mut day, mut left) = (call.day(0)?, call.number(1)?.floor() as i64);
+    let mut day = call.day(0)?;
+    let mut left = call.number(1)?.floor() as i64;
     ensure(calendar.weekend.len() < 7, ErrorCode::Value)?;
     ensure(left.unsigned_abs() < 3_000_000, ErrorCode::Number)?;
     let step = left.signum();

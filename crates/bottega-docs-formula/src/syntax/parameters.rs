@@ -1,4 +1,5 @@
-//! The names that `LET` and `LAMBDA` declare, which files mark with a prefix wherever they are known.
+//! The names that `LET` and `LAMBDA` declare, which files mark with a prefix wherever they are
+//! known.
 
 use super::TableReference;
 use super::lexer::{Kind, Token};

@@ -44,7 +44,8 @@ pub fn shift<'a>(formula: &'a str, sheet: &str, is_local: bool, shift: Shift) ->
     })
 }
 
-/// The same for a defined name, whose references without dollar signs count from wherever it is used.
+/// The same for a defined name, whose references without dollar signs count from wherever it is
+/// used.
 pub fn shift_name<'a>(formula: &'a str, sheet: &str, shift: Shift) -> Cow<'a, str> {
     change_references(formula, sheet, false, |reference| {
         Some(if reference.is_fixed(shift.axis) {
@@ -95,7 +96,8 @@ pub fn delete_sheet<'a>(formula: &'a str, book: &Book, sheet: usize) -> Cow<'a, 
         Kind::Sheet(names) => {
             // A span of sheets that loses an end draws in.
             let (first, last) = names.split_once(':')?;
-            let (first, last) = (book.sheet_index(first)?, book.sheet_index(last)?);
+            let first = book.sheet_index(first)?;
+            let last = book.sheet_index(last)?;
             let ends =
                 [first + usize::from(first == sheet), last.checked_sub((last == sheet).into())?];
             let mut ends: Vec<&str> =
@@ -122,7 +124,8 @@ pub fn change_columns<'a>(
         let Kind::Table(reference) = kind else { return None };
         reference.table.as_ref().filter(|name| is_same_name(name, &table.name))?;
         let index = |name| Some((table.column(name)? - table.range.area.first.column) as usize);
-        let (one, other) = (index(reference.columns.first()?)?, index(reference.columns.last()?)?);
+        let one = index(reference.columns.first()?)?;
+        let other = index(reference.columns.last()?)?;
         let mut left = columns.get(one.min(other)..=one.max(other))?.iter().flatten().cloned();
         let columns: Vec<String> = left.next().into_iter().chain(left.next_back()).collect();
         if columns.is_empty() {
@@ -144,8 +147,8 @@ pub fn replace_text<'a>(formula: &'a str, old: &str, new: &str) -> (Cow<'a, str>
     (replaced, count)
 }
 
-/// The formula with the areas that `change` makes of its ranges on `sheet`. A range that grows as it
-/// is filled down, such as `$A$2:A9`, stays as it is.
+/// The formula with the areas that `change` makes of its ranges on `sheet`. A range that grows as
+/// it is filled down, such as `$A$2:A9`, stays as it is.
 pub fn change_ranges<'a>(
     formula: &'a str,
     sheet: &str,

@@ -1,4 +1,5 @@
-//! The zip underneath a package, and the limits that keep a small file from unpacking into a huge one.
+//! The zip underneath a package, and the limits that keep a small file from unpacking into a huge
+//! one.
 
 use std::io::{Cursor, Read, Write};
 use std::sync::Arc;

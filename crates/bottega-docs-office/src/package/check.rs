@@ -65,7 +65,8 @@ impl Package {
         links: &[Relationship],
         findings: &mut Vec<Finding>,
     ) {
-        // Only custom XML data may be typed as plain XML; for any other part, that is the default showing through.
+        // Only custom XML data may be typed as plain XML; for any other part, that is the default
+        // showing through.
         let is_untyped = |content_type| {
             content_type == "application/xml"
                 && ["xl/", "word/", "ppt/"].iter().any(|folder| name.starts_with(folder))

@@ -125,7 +125,8 @@ impl Package {
         self.parts.contains_key(&key(name))
     }
 
-    /// A free name, with a number for `{}` in `pattern`: the next one, if those in use have no gaps.
+    /// A free name, with a number for `{}` in `pattern`: the next one, if those in use have no
+    /// gaps.
     pub fn unused_name(&self, pattern: &str) -> String {
         let name = |number: usize| pattern.replace("{}", &number.to_string());
         let (mut used, mut free) = (0, 1);

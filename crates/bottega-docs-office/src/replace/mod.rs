@@ -109,7 +109,8 @@ pub fn cut<'a>(text: &'a str, start: usize, changes: &'a [Change]) -> Vec<Piece<
     let mut done = start;
     let first = changes.partition_point(|change| change.range.end < start);
     for change in changes[first..].iter().take_while(|change| change.range.start <= end) {
-        let (from, to) = (change.range.start.max(start), change.range.end.min(end));
+        let from = change.range.start.max(start);
+        let to = change.range.end.min(end);
         let inserts_here = change.range.is_empty() && start < end && (from > start || from == 0);
         if from < to || inserts_here {
             if done < from {

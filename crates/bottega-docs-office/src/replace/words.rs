@@ -10,7 +10,8 @@ const MAX_TOKENS: usize = 10_000;
 impl Change {
     /// The smallest changes of whole words that do the same to `paragraph`.
     pub fn narrowed(self, paragraph: &str) -> Vec<Self> {
-        let (old, new) = (tokens(&paragraph[self.range.clone()]), tokens(&self.text));
+        let old = tokens(&paragraph[self.range.clone()]);
+        let new = tokens(&self.text);
         if old.len().max(new.len()) > MAX_TOKENS {
             return vec![self];
         }
@@ -24,7 +25,8 @@ impl Change {
                 continue;
             }
             let text = new[added].concat();
-            // A phrase reads better as one change than as several around spaces and an `at` or `of`.
+            // A phrase reads better as one change than as several around spaces and an `at` or
+            // `of`.
             match changes.last_mut() {
                 Some(last) if is_filler(&paragraph[last.range.end..start]) => {
                     last.text.extend([&paragraph[last.range.end..start], &text]);

@@ -16,8 +16,9 @@ pub(super) fn read(document: &Document) -> Vec<Bookmark> {
         .catalog()
         .ok()
         .and_then(|catalog| link(document.dictionary(catalog, "Outlines")?, "First"));
-    let (mut pending, mut seen, mut all) =
-        (Vec::from_iter(first.map(|id| (0, id))), BTreeSet::new(), Vec::new());
+    let mut pending = Vec::from_iter(first.map(|id| (0, id)));
+    let mut seen = BTreeSet::new();
+    let mut all = Vec::new();
     while let Some((depth, id)) = pending.pop() {
         if let Some(node) = document.get_dictionary(id).ok().filter(|_| seen.insert(id)) {
             all.push((depth, id));
@@ -79,10 +80,8 @@ pub(super) fn page_of(place: &[Object]) -> Option<ObjectId> {
 
 /// A line for each bookmark.
 pub(crate) fn describe(document: &Document) -> Vec<String> {
-    let (destinations, numbers) = (
-        Destinations::new(document),
-        document.page_iter().zip(1..).collect::<BTreeMap<ObjectId, usize>>(),
-    );
+    let destinations = Destinations::new(document);
+    let numbers = document.page_iter().zip(1..).collect::<BTreeMap<ObjectId, usize>>();
     let line = |(depth, id): Bookmark| {
         let node = document.get_dictionary(id).ok()?;
         let page = destinations.of(document, node).and_then(|place| numbers.get(&page_of(&place)?));
@@ -101,8 +100,8 @@ impl Editor {
     pub(super) fn set_bookmarks(&mut self, bookmarks: &[Bookmark]) {
         let root = self.document.add_object(dictionary! {"Type" => "Outlines"});
         self.set_in_catalog("Outlines", (!bookmarks.is_empty()).then_some(root.into()));
-        let (mut open, mut children) =
-            (Vec::<Bookmark>::new(), BTreeMap::<ObjectId, Vec<ObjectId>>::new());
+        let mut open = Vec::<Bookmark>::new();
+        let mut children = BTreeMap::<ObjectId, Vec<ObjectId>>::new();
         for &(depth, id) in bookmarks {
             open.truncate(open.partition_point(|&(outer, _)| outer < depth));
             children.entry(open.last().map_or(root, |&(_, parent)| parent)).or_default().push(id);

@@ -27,8 +27,8 @@ pub(crate) struct Editor {
 impl Editor {
     pub(crate) fn open(source: &Source) -> Result<Self> {
         let document = open::for_editing(source)?;
-        let (readable, editable) =
-            (open::for_reading(source)?.pages().len(), document.page_iter().count());
+        let readable = open::for_reading(source)?.pages().len();
+        let editable = document.page_iter().count();
         if readable != editable {
             return Err(Error::input(format!(
                 "`{}` is damaged: only {editable} of its {readable} pages can be copied",
@@ -120,7 +120,8 @@ impl Editor {
         self.set_in_catalog("Perms", None);
         let failed =
             |cause: &dyn std::fmt::Display| Error::input(format!("cannot write the PDF: {cause}"));
-        let (Self { mut document, notes }, mut bytes) = (self.compacted(), Vec::new());
+        let Self { mut document, notes } = self.compacted();
+        let mut bytes = Vec::new();
         document.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
         if let Some(state) = document.encryption_state.take() {
             document.encrypt(&state).map_err(|cause| failed(&cause))?;
@@ -133,7 +134,8 @@ impl Editor {
 /// Moves the objects that `to`'s trailer leads to, numbered from 1. What is missing becomes null.
 fn move_used(from: &mut Document, to: &mut Document) {
     let present: BTreeSet<ObjectId> = from.objects.keys().copied().collect();
-    let (mut numbers, mut pending) = (std::collections::BTreeMap::new(), Vec::new());
+    let mut numbers = std::collections::BTreeMap::new();
+    let mut pending = Vec::new();
     let mut renumber = |object: &mut Object, pending: &mut Vec<(ObjectId, u32)>| {
         visit(object, &mut |inner| match *inner {
             Object::Reference(old) if present.contains(&old) => {

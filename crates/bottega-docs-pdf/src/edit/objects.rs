@@ -78,8 +78,9 @@ impl Lookup for Document {
             .catalog()
             .ok()
             .and_then(|catalog| self.dictionary(self.dictionary(catalog, "Names")?, tree));
-        let (mut pending, mut seen, mut entries) =
-            (Vec::from_iter(root), BTreeSet::new(), Vec::new());
+        let mut pending = Vec::from_iter(root);
+        let mut seen = BTreeSet::new();
+        let mut entries = Vec::new();
         while let Some(node) = pending.pop() {
             let pairs = self.list(node, "Names").chunks_exact(2);
             entries.extend(

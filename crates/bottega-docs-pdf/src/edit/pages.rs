@@ -32,15 +32,18 @@ pub fn select(source: &Source, selection: &Selection) -> Result<Output> {
     editor.with_only(&pages).save()
 }
 
-/// Hands `save` a file for each run of `length` pages, with its first and last page's number and the total.
+/// Hands `save` a file for each run of `length` pages, with its first and last page's number and
+/// the total.
 pub fn split(
     source: &Source,
     length: usize,
     mut save: impl FnMut([usize; 3], Output) -> Result<()>,
 ) -> Result<()> {
-    let (whole, length) = (Editor::open(source)?, length.max(1));
+    let whole = Editor::open(source)?;
+    let length = length.max(1);
     let total = whole.pages().len();
-    // Halving copies each object a few times, where cutting off runs would copy all of them for each.
+    // Halving copies each object a few times, where cutting off runs would copy all of them for
+    // each.
     let mut pending = vec![(1, whole)];
     while let Some((first, editor)) = pending.pop() {
         let pages = editor.pages();
@@ -91,11 +94,13 @@ impl Editor {
     }
 
     fn with_only(mut self, pages: &[ObjectId]) -> Self {
-        let (bookmarks, kept) = (self.detach(pages), pages.iter().collect::<BTreeSet<_>>());
+        let bookmarks = self.detach(pages);
+        let kept = pages.iter().collect::<BTreeSet<_>>();
         let dropped: Vec<ObjectId> =
             self.pages().into_iter().filter(|page| !kept.contains(page)).collect();
         if !dropped.is_empty() {
-            // Nothing of the other pages may stay behind: not their notes, their fields or their tags.
+            // Nothing of the other pages may stay behind: not their notes, their fields or their
+            // tags.
             let own = |page: &ObjectId| {
                 self.document
                     .get_dictionary(*page)
@@ -119,8 +124,8 @@ impl Editor {
 
     /// Makes some pages independent of their tree and of named places, and returns their bookmarks.
     fn detach(&mut self, pages: &[ObjectId]) -> Vec<Bookmark> {
-        let (destinations, kept) =
-            (Destinations::new(&self.document), pages.iter().copied().collect::<BTreeSet<_>>());
+        let destinations = Destinations::new(&self.document);
+        let kept = pages.iter().copied().collect::<BTreeSet<_>>();
         let mut bookmarks = bookmarks::read(&self.document);
         // Whether a bookmark or an annotation stays, which it does unless it leads to another page.
         let resolve = |editor: &mut Self, id: ObjectId| {
@@ -170,8 +175,9 @@ impl Editor {
 
     /// Makes these the file's pages and bookmarks.
     fn attach(&mut self, pages: &[ObjectId], bookmarks: &[Bookmark]) {
-        let (tree, mut seen, mut kids) =
-            (self.document.new_object_id(), BTreeSet::new(), Vec::new());
+        let tree = self.document.new_object_id();
+        let mut seen = BTreeSet::new();
+        let mut kids = Vec::new();
         for &page in pages {
             self.set(page, "Parent", tree);
             // A page has one place in the tree, so a repeat is a copy.
@@ -188,7 +194,8 @@ impl Editor {
 
     fn absorb(&mut self, mut part: Self) {
         let attachments = part.document.named("EmbeddedFiles");
-        let (form, layers) = (part.catalog_entry("AcroForm"), part.catalog_entry("OCProperties"));
+        let form = part.catalog_entry("AcroForm");
+        let layers = part.catalog_entry("OCProperties");
         self.document.version = self.document.version.clone().max(part.document.version.clone());
         // What was secret stays so. Older keys depend on the file's id.
         if self.document.encryption_state.is_none() && part.document.was_encrypted() {

@@ -105,13 +105,15 @@ impl Stamp {
 /// Adds a JSON list of stamps, as for a form that has no fields.
 pub fn stamp(source: &Source, stamps: &Source) -> Result<Output> {
     let mut editor = Editor::open(source)?;
-    let (pages, mut sheets) = (editor.pages(), BTreeMap::<ObjectId, Frame>::new());
+    let pages = editor.pages();
+    let mut sheets = BTreeMap::<ObjectId, Frame>::new();
     input::apply_edits(input::parse_edits(&stamps.text()?)?, |stamp: Stamp| {
         let missing = || {
             Error::input(format!("there is no page {}: the file has {}", stamp.page, pages.len()))
         };
         let &page = pages.get(stamp.page.wrapping_sub(1)).ok_or_else(missing)?;
-        let ((width, height), frame) = (editor.shown_size(page), stamp.frame(stamps.folder())?);
+        let (width, height) = editor.shown_size(page);
+        let frame = stamp.frame(stamps.folder())?;
         if stamp.x.0 + frame.width > width + 1.0 || stamp.y.0 + frame.height > height + 1.0 {
             return Err(Error::input(format!(
                 "the stamp would reach beyond the page, which is {width:.0} by {height:.0} points"
@@ -191,8 +193,8 @@ impl Editor {
         }
     }
 
-    /// What puts a drawing of a size in the middle of a page as it is shown, after a `change` about its own.
-    /// With y growing upwards, turns are anticlockwise, which undoes the page's.
+    /// What puts a drawing of a size in the middle of a page as it is shown, after a `change` about
+    /// its own. With y growing upwards, turns are anticlockwise, which undoes the page's.
     fn centered(
         &self,
         page: ObjectId,

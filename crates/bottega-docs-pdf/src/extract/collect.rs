@@ -1,4 +1,5 @@
-//! A device that draws nothing, and notes the glyphs, the straight lines and the pictures of a page.
+//! A device that draws nothing, and notes the glyphs, the straight lines and the pictures of a
+//! page.
 
 use hayro::hayro_interpret::font::{self, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
@@ -135,7 +136,8 @@ fn angle_of(direction: Vec2) -> i16 {
 }
 
 /// Where the letters of a run are all spaced out, widens them, so that the gaps do not part words.
-/// A run that is `is_spelled`, with spaces of its own or as one word from OCR, may be spaced more widely.
+/// A run that is `is_spelled`, with spaces of its own or as one word from OCR, may be spaced more
+/// widely.
 fn close_letter_spacing(run: &mut [Glyph], is_spelled: bool) {
     let gaps = run.windows(2).map(|pair| (pair[1].left - pair[0].right) / pair[0].size);
     let least = gaps.fold(f32::MAX, f32::min);
@@ -155,10 +157,12 @@ impl<'a> Device<'a> for Collector {
     ) {
         let Some(first) = run.glyphs().first() else { return };
         let [xx, xy, yx, yy, ..] = (properties.transform * first.transform()).as_coeffs();
-        let (along, up, is_vertical) =
-            (Vec2::new(xx, xy), Vec2::new(yx, yy), run.writing_mode() == WritingMode::Vertical);
+        let along = Vec2::new(xx, xy);
+        let up = Vec2::new(yx, yy);
+        let is_vertical = run.writing_mode() == WritingMode::Vertical;
         let angle = angle_of(if is_vertical { -up } else { along });
-        let (turn, size) = (upright(angle), (along.cross(up).abs() / along.hypot() * UNITS) as f32);
+        let turn = upright(angle);
+        let size = (along.cross(up).abs() / along.hypot() * UNITS) as f32;
         let (start, text_start) = (self.glyphs.len(), self.text.len());
         for glyph in run.glyphs() {
             let place = properties.transform * glyph.transform();
@@ -175,7 +179,9 @@ impl<'a> Device<'a> for Collector {
             if !self.page.inflate(size.into(), size.into()).contains(origin) || !size.is_normal() {
                 continue;
             }
-            let (origin, end, text) = (turn * origin, turn * end, self.characters(glyph));
+            let origin = turn * origin;
+            let end = turn * end;
+            let text = self.characters(glyph);
             let (left, right) = (origin.x as f32, end.x as f32);
             // A bitmap font may have any unit, so its size is known only from its widths.
             let size = if matches!(**glyph, font::Glyph::Type3(_))

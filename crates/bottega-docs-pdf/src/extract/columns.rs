@@ -19,7 +19,8 @@ struct Gutter {
     rows: Range<usize>,
 }
 
-/// Adds the blocks of some rows: what is above the tallest columns, those in turn, and what is below.
+/// Adds the blocks of some rows: what is above the tallest columns, those in turn, and what is
+/// below.
 pub(super) fn arrange(mut rows: Vec<Row>, depth: usize, blocks: &mut Vec<Block>) {
     let Some(gutter) = (depth < MAX_DEPTH).then(|| tallest_gutter(&rows)).flatten() else {
         return push_column(&rows, blocks);
@@ -87,7 +88,8 @@ impl Gutter {
         self
     }
 
-    /// Keeps the part that a row leaves free, if any is wide enough: the last, as columns start evenly.
+    /// Keeps the part that a row leaves free, if any is wide enough: the last, as columns start
+    /// evenly.
     fn narrow(&mut self, row: &Row, least: f32) -> bool {
         let (mut start, mut free) = (self.left, None);
         for fragment in row

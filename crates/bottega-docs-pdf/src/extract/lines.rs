@@ -113,7 +113,8 @@ fn words(glyphs: &[Glyph], all_text: &str) -> Vec<Fragment> {
     words
 }
 
-/// Groups fragments by their baselines. A raised or lowered one goes with the larger text beside it.
+/// Groups fragments by their baselines. A raised or lowered one goes with the larger text beside
+/// it.
 pub(super) fn rows(mut fragments: Vec<Fragment>) -> Vec<Row> {
     fragments.sort_by(|one, other| one.baseline.total_cmp(&other.baseline));
     let mut rows: Vec<Row> = Vec::new();

@@ -1,7 +1,8 @@
 //! From a page's drawing instructions to its paragraphs and tables, in reading order.
 //!
-//! The glyphs of each direction are turned upright. Those inside ruled grids become tables. The rest
-//! become fragments of lines, among which tall gutters show columns, and short ones unruled tables.
+//! The glyphs of each direction are turned upright. Those inside ruled grids become tables. The
+//! rest become fragments of lines, among which tall gutters show columns, and short ones unruled
+//! tables.
 
 mod collect;
 mod columns;

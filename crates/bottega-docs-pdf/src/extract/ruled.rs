@@ -62,7 +62,9 @@ pub(super) struct Grid {
 
 /// The grids of a page that is turned so that text at `angle` is upright.
 pub(super) fn find(rules: &[Line], angle: i16) -> Vec<Grid> {
-    let (mut level, mut upright_lines, turn) = (Vec::new(), Vec::new(), upright(angle));
+    let mut level = Vec::new();
+    let mut upright_lines = Vec::new();
+    let turn = upright(angle);
     for line in rules.iter().filter(|_| angle % 90 == 0).map(|line| turn * *line) {
         let [x0, y0, x1, y1] =
             [line.p0.x, line.p0.y, line.p1.x, line.p1.y].map(|value| value as f32);
@@ -193,8 +195,9 @@ impl Grid {
         self.owners[place(&self.ys, middle.y)? * (self.xs.len() - 1) + place(&self.xs, middle.x)?]
     }
 
-    /// Takes the glyphs that lie in its cells, unless so few cells have any that it is a chart or a frame.
-    /// Given the `text`, it also leaves them if its cells hold whole tables, whose columns are not drawn.
+    /// Takes the glyphs that lie in its cells, unless so few cells have any that it is a chart or a
+    /// frame. Given the `text`, it also leaves them if its cells hold whole tables, whose columns
+    /// are not drawn.
     pub(super) fn take(
         &mut self,
         directions: &mut [(i16, Vec<Glyph>)],
@@ -207,10 +210,9 @@ impl Grid {
                 self.contents.entry(owner).or_default().push(*glyph);
             }
         }
-        let (width, cells) = (
-            self.xs.len() - 1,
-            self.owners.iter().enumerate().filter(|(index, owner)| **owner == Some(*index)).count(),
-        );
+        let width = self.xs.len() - 1;
+        let cells =
+            self.owners.iter().enumerate().filter(|(index, owner)| **owner == Some(*index)).count();
         let has_pair = self
             .contents
             .keys()

@@ -3,7 +3,8 @@
 use super::Table;
 use super::lines::{Fragment, Row, text_of};
 
-/// The most that rows lie apart, and the most that the lines of one cell do, in sizes of their type.
+/// The most that rows lie apart, and the most that the lines of one cell do, in sizes of their
+/// type.
 const ROW_GAP: f32 = 3.3;
 const LINE_GAP: f32 = 1.45;
 
@@ -35,7 +36,8 @@ fn is_marker(text: &str) -> bool {
         || (core.len() < text.len() && core.len() <= 3)
 }
 
-/// Whether rows are the items of a list or the numbered lines of a text, a few of which have wide gaps.
+/// Whether rows are the items of a list or the numbered lines of a text, a few of which have wide
+/// gaps.
 fn is_list(rows: &[&Row]) -> bool {
     let is_item = |row: &&&Row| match &row.fragments[..] {
         [marker, _] => is_marker(&marker.text),
@@ -82,7 +84,8 @@ fn column_of(columns: &[Span], fragment: &Fragment) -> usize {
     columns.partition_point(|column| column.1 < fragment.left).min(columns.len() - 1)
 }
 
-/// A header that is not aligned as its values are makes a column of its own, which belongs to theirs.
+/// A header that is not aligned as its values are makes a column of its own, which belongs to
+/// theirs.
 fn merge_staggered(mut columns: Vec<Span>, rows: &[Row]) -> Vec<Span> {
     let mut index = 0;
     while index + 1 < columns.len() && rows.len() > 2 {
@@ -116,7 +119,8 @@ fn cells(rows: &[Row], columns: &[Span]) -> Vec<Vec<String>> {
         {
             cells[column_of(columns, &run[0])] = text_of(run);
         }
-        // A line that is set more closely than the rows are, or is only words after a gap, goes on a cell.
+        // A line that is set more closely than the rows are, or is only words after a gap, goes on
+        // a cell.
         let has_gaps = cells.iter().any(String::is_empty);
         let is_words =
             cells.iter().all(|cell| cell.is_empty() || cell.contains(char::is_alphabetic));

@@ -18,14 +18,17 @@ const AUTOMATIC_SIZE: f32 = 11.0;
 const MIN_SIZE: f32 = 4.0;
 
 impl Editor {
-    /// Draws the fields that have changed, and those that were left to the viewer. Returns how many.
+    /// Draws the fields that have changed, and those that were left to the viewer. Returns how
+    /// many.
     pub(super) fn draw_fields(&mut self, changed: &BTreeSet<ObjectId>) -> Result<usize> {
-        let (mut form, document) =
-            (self.catalog_entry("AcroForm").unwrap_or_default(), &self.document);
+        let mut form = self.catalog_entry("AcroForm").unwrap_or_default();
+        let document = &self.document;
         let are_stale = document
             .value(&form, "NeedAppearances")
             .is_some_and(|flag| flag.as_bool().unwrap_or(false));
-        let (fields, mut frames, mut targets) = (list(document), Vec::new(), Vec::new());
+        let fields = list(document);
+        let mut frames = Vec::new();
+        let mut targets = Vec::new();
         for field in &fields {
             let is_new = changed.contains(&field.id);
             for (index, &id) in field.widgets.iter().enumerate() {
@@ -200,8 +203,8 @@ impl Widget {
             self.bounds.width.min(self.bounds.height) * 0.8,
             self.style.color,
         );
-        let (mark, mut content) =
-            (style.label(if kind == Kind::Radio { "●" } else { "✓" }), Frame::default());
+        let mark = style.label(if kind == Kind::Radio { "●" } else { "✓" });
+        let mut content = Frame::default();
         content.place(
             (self.bounds.width - mark.width) / 2.0,
             (self.bounds.height - mark.height) / 2.0,
@@ -224,10 +227,8 @@ impl Widget {
         } else {
             "•".repeat(lines.concat().chars().count())
         };
-        let (room, wraps) = (
-            self.bounds.inset(Sides::symmetric(2.0, 1.0)),
-            field.bits & MULTILINE != 0 || lines.len() > 1,
-        );
+        let room = self.bounds.inset(Sides::symmetric(2.0, 1.0));
+        let wraps = field.bits & MULTILINE != 0 || lines.len() > 1;
         let mut style = self.style.clone();
         style.size = if style.size > 0.0 { style.size } else { AUTOMATIC_SIZE }
             .min(self.bounds.height * 0.9)

@@ -102,7 +102,8 @@ impl Editor {
     fn set_value(&mut self, field: &Field, value: &Value) -> Result<()> {
         let stored = field.stored(value)?;
         for (index, &widget) in field.widgets.iter().enumerate() {
-            // Formatted text, chosen indices and a widget's own value would all win over the new one.
+            // Formatted text, chosen indices and a widget's own value would all win over the new
+            // one.
             for (id, key) in [(field.id, "RV"), (field.id, "I"), (widget, "V")] {
                 self.unset(id, key);
             }

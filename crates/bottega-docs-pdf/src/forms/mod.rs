@@ -72,10 +72,12 @@ pub fn fields(source: &Source) -> Result<Vec<Field>> {
     Ok(list(&open::for_editing(source)?))
 }
 
-/// The fields, in the order of their widgets. They are found from the pages, as some forms list none.
+/// The fields, in the order of their widgets. They are found from the pages, as some forms list
+/// none.
 pub(crate) fn list(document: &Document) -> Vec<Field> {
-    let (mut fields, mut places, mut seen) =
-        (Vec::<Field>::new(), BTreeMap::new(), BTreeSet::new());
+    let mut fields = Vec::<Field>::new();
+    let mut places = BTreeMap::new();
+    let mut seen = BTreeSet::new();
     for (number, page) in (1..)
         .zip(document.page_iter())
         .filter_map(|(number, id)| Some((number, document.get_dictionary(id).ok()?)))
@@ -112,10 +114,8 @@ fn is_widget(document: &Document, annotation: &Dictionary) -> bool {
 }
 
 fn position(document: &Document, page: &Dictionary, widget: &Dictionary) -> Option<[i32; 2]> {
-    let (paper, own) = (
-        document.rectangle(document.inherited(page, "MediaBox")?)?,
-        document.rectangle(document.value(widget, "Rect")?)?,
-    );
+    let paper = document.rectangle(document.inherited(page, "MediaBox")?)?;
+    let own = document.rectangle(document.value(widget, "Rect")?)?;
     Some([own[0] - paper[0], paper[3] - own[3]].map(|points| points.round() as i32))
 }
 

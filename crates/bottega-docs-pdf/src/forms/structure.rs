@@ -118,8 +118,8 @@ impl Editor {
         living
     }
 
-    /// Adds another file's form, whose objects are here already. Fields of one name would share their
-    /// value, so a name that is taken gets a number.
+    /// Adds another file's form, whose objects are here already. Fields of one name would share
+    /// their value, so a name that is taken gets a number.
     pub(crate) fn add_form(&mut self, other: &Dictionary) {
         let Some(mut form) = self.catalog_entry("AcroForm") else {
             return self.set_in_catalog("AcroForm", Some(other.clone().into()));

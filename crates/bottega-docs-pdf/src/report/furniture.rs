@@ -44,8 +44,8 @@ impl Composer<'_> {
     }
 
     pub(super) fn cover(&self) -> Frame {
-        let (mut page, body) =
-            (Frame::new(self.setup.width, self.setup.height), self.setup.column(0));
+        let mut page = Frame::new(self.setup.width, self.setup.height);
+        let body = self.setup.column(0);
         let band = Rect::new(0.0, 0.0, page.width, page.height * 0.56);
         page.fill_rect(band, self.theme.primary);
         page.fill_rect(Rect::new(0.0, band.height, page.width, 6.0), self.theme.accents[1]);
@@ -63,7 +63,9 @@ impl Composer<'_> {
     }
 
     pub(super) fn add_margins(&self, pages: &mut [Frame]) -> Result<()> {
-        let (settings, body, count) = (self.settings, self.setup.column(0), pages.len());
+        let settings = self.settings;
+        let body = self.setup.column(0);
+        let count = pages.len();
         let usual = [settings.title.as_deref().unwrap_or_default(), "{page} / {pages}"];
         let footer = settings
             .footer

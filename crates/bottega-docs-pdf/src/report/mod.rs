@@ -53,10 +53,8 @@ struct Composer<'a> {
 
 pub fn create(source: &bottega_docs_core::Source) -> Result<Output> {
     let (settings, document) = Settings::read(source)?;
-    let (size, margin) = (
-        settings.size.unwrap_or_default().points(settings.landscape.unwrap_or_default()),
-        settings.margin.map_or(DEFAULT_MARGIN, |margin| margin.0),
-    );
+    let size = settings.size.unwrap_or_default().points(settings.landscape.unwrap_or_default());
+    let margin = settings.margin.map_or(DEFAULT_MARGIN, |margin| margin.0);
     check_margin(margin, size)?;
     let mut composer = Composer {
         theme: Theme::named(settings.theme.unwrap_or_default()),
@@ -98,10 +96,12 @@ fn headings(blocks: &[Source], are_numbered: bool) -> Vec<Heading> {
             if let Source::Heading { level, spans } = block { Some((*level, spans)) } else { None }
         })
     };
-    let (top, mut counts, mut anchors) =
-        (own().map(|(level, _)| level).min().unwrap_or(1), [0; 6], Anchors::default());
+    let top = own().map(|(level, _)| level).min().unwrap_or(1);
+    let mut counts = [0; 6];
+    let mut anchors = Anchors::default();
     let heading = |(level, spans): (u8, &Vec<markdown::Span>)| {
-        let (text, depth) = (markdown::plain_text(spans), usize::from(level - top));
+        let text = markdown::plain_text(spans);
+        let depth = usize::from(level - top);
         counts[depth] += 1;
         counts[depth + 1..].fill(0);
         let number =

@@ -60,7 +60,8 @@ pub(crate) fn faults(deck: &Deck, stage: &Stage, index: usize) -> Vec<Finding> {
                 "text-overflow",
                 id,
                 format!(
-                    "the text is {overflow:.0} pt too high for its box: shorten it or enlarge the box"
+                    "the text is {overflow:.0} pt too high for its box: shorten it or enlarge \
+                     the box"
                 ),
             );
         }

@@ -167,7 +167,8 @@ impl Builder<'_> {
         chart::update(&mut self.deck.package, part, data.categories, series)
     }
 
-    /// Puts new rows into a table. The header and the last row keep their looks as its length changes.
+    /// Puts new rows into a table. The header and the last row keep their looks as its length
+    /// changes.
     fn refill(
         &mut self,
         shape: &mut Element,

@@ -71,8 +71,8 @@ impl Builder<'_> {
 
     pub(super) fn duplicate(&mut self, at: &str, name: Option<String>) -> Result<()> {
         let index = self.slide_index(at)?;
-        let (original, mut root) =
-            (self.deck.slides[index].part.clone(), self.deck.slides[index].root.clone());
+        let original = self.deck.slides[index].part.clone();
+        let mut root = self.deck.slides[index].root.clone();
         let package = &mut self.deck.package;
         let part = package.unused_name("ppt/slides/slide{}.xml");
         copy(package, &original, &part, (&original, &part), 0)?;

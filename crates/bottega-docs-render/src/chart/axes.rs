@@ -114,8 +114,8 @@ impl Canvas<'_> {
     }
 
     fn axis_titles(&mut self, mut area: Rect, is_horizontal: bool) -> Rect {
-        let (category, value) =
-            (self.chart.category_title.as_ref(), self.chart.value_title.as_ref());
+        let category = self.chart.category_title.as_ref();
+        let value = self.chart.value_title.as_ref();
         let (bottom, left) = if is_horizontal { (value, category) } else { (category, value) };
         let room = self.label.line_height() * 1.3;
         if let Some(title) = bottom {
@@ -206,7 +206,8 @@ impl Canvas<'_> {
     /// Labels wrap if their words fit their bands, and else slant. The plot shrinks to make room.
     fn column_labels(&mut self, plot: &mut Plot, names: &[String]) {
         let (gap, line) = (self.label.size * 0.5, self.label.line_height());
-        let (band, max_depth) = (plot.band() * plot.area.width, plot.area.height * 0.4);
+        let band = plot.band() * plot.area.width;
+        let max_depth = plot.area.height * 0.4;
         let fits = |name: &String| {
             name.split(' ').all(|word| self.label.width(word) <= band - 2.0)
                 && self.label.width(name) <= band * 2.4

@@ -14,8 +14,8 @@ impl Canvas<'_> {
     pub(super) fn slices(&mut self, area: Rect) {
         let is_pie = self.chart.kind == ChartKind::Pie;
         let margin = if is_pie && self.chart.shows_labels() { self.label.size * 1.8 } else { 0.0 };
-        let (center, radius) =
-            (area.center(), (area.width.min(area.height) / 2.0 - margin).max(1.0));
+        let center = area.center();
+        let radius = (area.width.min(area.height) / 2.0 - margin).max(1.0);
         let rings =
             &self.chart.series[..self.chart.series.len().min(if is_pie { 1 } else { usize::MAX })];
         let thickness = if is_pie { radius } else { radius * 0.45 / rings.len() as f32 };

@@ -103,8 +103,8 @@ impl Canvas<'_> {
                 color,
             );
             let Some(text) = self.value_label(index, mark) else { continue };
-            let ((x, y), outward) =
-                (plot.point(middle, mark.end), if mark.end < mark.start { -1.0 } else { 1.0 });
+            let (x, y) = plot.point(middle, mark.end);
+            let outward = if mark.end < mark.start { -1.0 } else { 1.0 };
             match (group.stack, group.kind) {
                 (Stack::None, ChartKind::Bar) => {
                     self.text(&text, (x + 3.0 * outward, y), (0.5 - outward / 2.0, 0.5));

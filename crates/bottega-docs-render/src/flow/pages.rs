@@ -148,8 +148,9 @@ impl Flow {
         while let Some(next) =
             self.pending.front().filter(|piece| !matches!(piece.body, Body::PageBreak))
         {
-            let (cost, chain, is_first) =
-                (self.cost(next), self.chain_cost(area.height), placed.len() == repeated);
+            let cost = self.cost(next);
+            let chain = self.chain_cost(area.height);
+            let is_first = placed.len() == repeated;
             if !is_first && chain > room && chain <= area.height {
                 break;
             }

@@ -69,10 +69,8 @@ fn lay_out(table: &Table) -> Vec<LaidRow> {
             column += free_from[column..].iter().take_while(|&&free| free > index).count();
             let end = (column + cell.extra_columns + 1).min(table.columns.len());
             free_from[column..end].fill(index + cell.extra_rows + 1);
-            let (x, width) = (
-                table.left + table.columns[..column].iter().sum::<f32>(),
-                table.columns[column..end].iter().sum::<f32>(),
-            );
+            let x = table.left + table.columns[..column].iter().sum::<f32>();
+            let width = table.columns[column..end].iter().sum::<f32>();
             let pieces =
                 pieces::of(&cell.blocks, (width - cell.padding.left - cell.padding.right).max(1.0));
             cells.push(LaidCell {

@@ -96,10 +96,8 @@ impl<'a, 'r> Painter<'a, 'r> {
                     );
                 }
                 Item::Link { area, target } => {
-                    let (one, other) = (
-                        rounded(outer.apply((area.x, area.bottom()))),
-                        rounded(outer.apply((area.right(), area.y))),
-                    );
+                    let one = rounded(outer.apply((area.x, area.bottom())));
+                    let other = rounded(outer.apply((area.right(), area.y)));
                     self.page
                         .links
                         .push((pdf_writer::Rect::new(one.0, one.1, other.0, other.1), target));
@@ -144,8 +142,8 @@ impl<'a, 'r> Painter<'a, 'r> {
             }
         }
         if let Some(stroke) = shape.stroke {
-            let ([red, green, blue], width) =
-                (Self::channels(stroke.color), stroke.width * transform.magnification());
+            let [red, green, blue] = Self::channels(stroke.color);
+            let width = stroke.width * transform.magnification();
             self.content.set_stroke_rgb(red, green, blue).set_line_width(width);
             if stroke.is_dashed {
                 self.content.set_dash_pattern([width.max(0.5) * 4.0, width.max(0.5) * 3.0], 0.0);

@@ -37,8 +37,8 @@ pub(super) fn write(image: &Image, writer: &mut Writer) -> Option<Ref> {
             None,
         ));
     }
-    let (mut colors, mut alpha) =
-        (Vec::with_capacity(pixels.len()), Vec::with_capacity(pixels.len() / channels));
+    let mut colors = Vec::with_capacity(pixels.len());
+    let mut alpha = Vec::with_capacity(pixels.len() / channels);
     for pixel in pixels.chunks_exact(channels) {
         colors.extend_from_slice(&pixel[..channels - 1]);
         alpha.push(pixel[channels - 1]);

@@ -39,7 +39,8 @@ pub(super) fn check_bounded(area: Area) -> Result<()> {
 impl Workbook {
     /// A cell's format, or where there is no cell, that of its row or its column.
     pub(crate) fn style_at(&self, sheet: usize, position: Position) -> u32 {
-        let (worksheet, row) = (&self.sheets[sheet], self.grid(sheet).row(position.row));
+        let worksheet = &self.sheets[sheet];
+        let row = self.grid(sheet).row(position.row);
         let of_row = || {
             worksheet
                 .markups
@@ -195,7 +196,8 @@ impl Editor<'_> {
     /// A formula as it is stored, for the first cell of a range.
     pub(super) fn formula(&mut self, typed: &str, range: Range) -> Formula {
         let table = self.workbook.tables_in(range).next().map(|(_, table)| table.name.clone());
-        let (text, origin) = (rewrite::to_stored(typed, table.as_deref()), range.area.first);
+        let text = rewrite::to_stored(typed, table.as_deref());
+        let origin = range.area.first;
         self.validate(&text, range.sheet);
         let kind = match (needs_array(&text, &self.workbook.book, range.sheet), table) {
             (false, _) => FormulaKind::Plain,

@@ -105,7 +105,8 @@ pub(super) fn present<'de, D: Deserializer<'de>>(
     Content::deserialize(deserializer).map(Some)
 }
 
-/// A table's row: a list of cells, with or without those of formula columns, or an object by column.
+/// A table's row: a list of cells, with or without those of formula columns, or an object by
+/// column.
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Json", untagged)]
 #[schemars(!try_from)]

@@ -41,7 +41,8 @@ impl Workbook {
 }
 
 impl Editor<'_> {
-    /// Anchors a shape over an area, or if that is one cell, at a size. `shape` is given its `cNvPr`.
+    /// Anchors a shape over an area, or if that is one cell, at a size. `shape` is given its
+    /// `cNvPr`.
     pub(super) fn add_drawing(
         &mut self,
         part: String,
@@ -103,7 +104,8 @@ impl Editor<'_> {
         width: Option<Length>,
         alt: Option<&str>,
     ) -> Result<()> {
-        let (place, image) = (self.locate(at)?, Image::open(self.folder, path)?);
+        let place = self.locate(at)?;
+        let image = Image::open(self.folder, path)?;
         let natural = image.fit(PICTURE_BOX.0, PICTURE_BOX.1);
         let size = width.map_or(natural, |Length(width)| (width, width * natural.1 / natural.0));
         let drawing = self.workbook.ensure_drawing(place.sheet)?;
@@ -130,7 +132,8 @@ impl Editor<'_> {
         let package = &mut self.workbook.package;
         let before = package.read_xml(&part)?;
         let mut after = before.clone();
-        // Controls and slicers, which stand in alternatives, have parts of their own that would be left over.
+        // Controls and slicers, which stand in alternatives, have parts of their own that would be
+        // left over.
         after.retain(|anchor| {
             anchor.find("mc:AlternateContent").is_some()
                 || anchor_cell(anchor).is_none_or(|cell| !range.area.contains(cell))

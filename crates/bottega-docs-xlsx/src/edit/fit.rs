@@ -40,10 +40,8 @@ impl Editor<'_> {
             let numbers = || {
                 book.sheets[sheet].grid.cells(area).filter_map(|(_, cell)| cell.value.as_number())
             };
-            let (largest, has_fractions) = (
-                numbers().map(f64::abs).fold(0.0, f64::max),
-                numbers().any(|number| number.fract() != 0.0),
-            );
+            let largest = numbers().map(f64::abs).fold(0.0, f64::max);
+            let has_fractions = numbers().any(|number| number.fract() != 0.0);
             let loses_digits = numbers().any(|number| number != 0.0 && number.abs() < 0.1);
             let code = match has_fractions {
                 true if largest >= 10.0 && !loses_digits => "#,##0.00",
@@ -70,8 +68,9 @@ impl Editor<'_> {
                     .map(|range| range.area)
                     .collect::<Vec<_>>()
             };
-            let (written, styled, sized) =
-                (areas(Mark::Written), areas(Mark::Styled), areas(Mark::Sized));
+            let written = areas(Mark::Written);
+            let styled = areas(Mark::Styled);
+            let sized = areas(Mark::Sized);
             let mut needs = self.workbook.needs(sheet, &written, &looks);
             for (column, need) in self.workbook.needs(sheet, &styled, &looks) {
                 let own = needs.entry(column).or_default();
@@ -98,11 +97,10 @@ impl Workbook {
         for (column, need) in needs {
             let is_chosen =
                 worksheet.column(column).is_some_and(|run| run.flag("customWidth") == Some(true));
-            let (width, old) = (
-                if is_chosen { need.numbers } else { need.numbers.max(need.text) },
-                worksheet.width(column),
-            );
-            // Figures that only just fit look crowded, but a chosen width is left alone if it can be.
+            let width = if is_chosen { need.numbers } else { need.numbers.max(need.text) };
+            let old = worksheet.width(column);
+            // Figures that only just fit look crowded, but a chosen width is left alone if it can
+            // be.
             if width + f32::from(!is_chosen) > old && old > 0.0 {
                 worksheet.set_width(column..=column, (width + 1.5).ceil().min(MAX_WIDTH))?;
             }
@@ -130,10 +128,8 @@ impl Workbook {
             if merged.contains(&position) || !need.is_worth_measuring(cell) {
                 continue;
             }
-            let (look, text) = (
-                looks.get(cell.style),
-                self.styles.display(&cell.value, cell.style, self.book.epoch),
-            );
+            let look = looks.get(cell.style);
+            let text = self.styles.display(&cell.value, cell.style, self.book.epoch);
             let style = look.text_style();
             let pieces = text.split(|letter| letter == '\n' || (look.wraps && letter == ' '));
             let width = (pieces.map(|piece| style.width(piece)).fold(0.0, f32::max) + look.indent)

@@ -43,8 +43,9 @@ impl Editor<'_> {
             }
         }
         let Workbook { styles, sheets, book, .. } = &mut self.workbook;
-        let (worksheet, grid, mut derived) =
-            (&mut sheets[sheet], &mut book.sheets[sheet].grid, FxHashMap::default());
+        let worksheet = &mut sheets[sheet];
+        let grid = &mut book.sheets[sheet].grid;
+        let mut derived = FxHashMap::default();
         let mut derive = |base: u32, edges| -> Result<u32> {
             derived
                 .entry((base, edges))

@@ -45,7 +45,8 @@ pub enum Edit {
     Unmerge {
         at: String,
     },
-    /// Inserts as many rows as `at` has, above it. References move, and formats come from the row above.
+    /// Inserts as many rows as `at` has, above it. References move, and formats come from the row
+    /// above.
     InsertRows {
         at: String,
     },
@@ -168,7 +169,8 @@ pub struct Column {
     pub format: Option<String>,
     /// For every row, such as `[@Price]*[@Units]`.
     pub formula: Option<String>,
-    /// Adds a row of totals: `sum`, `average`, `count`, `min`, `max`, or a formula that starts with `=`.
+    /// Adds a row of totals: `sum`, `average`, `count`, `min`, `max`, or a formula that starts with
+    /// `=`.
     pub total: Option<String>,
     /// In characters.
     pub width: Option<f32>,
@@ -201,7 +203,8 @@ with_chart_options! {
     pub struct NewChart {
         /// The cell of its top left corner, or the range that it covers.
         pub at: String,
-        /// A table, or a range with a header: the first column has the categories, and each other a series.
+        /// A table, or a range with a header: the first column has the categories, and each other a
+        /// series.
         pub data: Option<String>,
         /// Whether `data` has the categories in its first row, and a series in each other.
         #[serde(default)]

@@ -155,7 +155,8 @@ impl Editor<'_> {
         self.workbook.save()
     }
 
-    /// Only Excel can work out a pivot table, so it is told to do so for those whose data was written to.
+    /// Only Excel can work out a pivot table, so it is told to do so for those whose data was
+    /// written to.
     fn note_stale_pivots(&mut self) -> Result<()> {
         let written: Vec<Range> =
             self.marks.of(Mark::Written).chain(self.marks.of(Mark::Cut)).collect();
@@ -174,7 +175,10 @@ impl Editor<'_> {
                 range.sheet == data.sheet && range.area.intersection(data.area).is_some()
             }) {
                 self.workbook.package.write_xml(&part, &root.with("refreshOnLoad", 1));
-                self.workbook.notes.push(format!("warning: the pivot tables of {address} show old figures until Excel opens the file"));
+                self.workbook.notes.push(format!(
+                    "warning: the pivot tables of {address} show old figures until Excel opens \
+                     the file"
+                ));
             }
         }
         Ok(())

@@ -129,7 +129,8 @@ impl Workbook {
         grid.shift(shift);
     }
 
-    /// New rows look like the one above, unless that is a table's header, and new columns like the one before.
+    /// New rows look like the one above, unless that is a table's header, and new columns like the
+    /// one before.
     fn inherit_formats(&mut self, sheet: usize, shift: Shift) {
         let Some(mut model) = shift.start.checked_sub(1) else { return };
         let is_header = |row| {

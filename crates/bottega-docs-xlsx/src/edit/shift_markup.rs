@@ -87,7 +87,8 @@ pub(super) fn remove_within(sheet: &mut Element, cleared: Area) {
     });
 }
 
-/// A rule's formulas are written for its first cell. If that goes, they must be written for the next.
+/// A rule's formulas are written for its first cell. If that goes, they must be written for the
+/// next.
 pub(super) fn rebase_rules(root: &mut Element, shift: Shift) {
     let deleted = band(shift).span(shift.axis);
     root.visit_mut(&mut |rule| {

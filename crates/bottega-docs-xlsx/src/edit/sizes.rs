@@ -12,7 +12,8 @@ use crate::workbook::recount;
 impl Editor<'_> {
     pub(super) fn resize(&mut self, Resize { at, width, height, hidden }: &Resize) -> Result<()> {
         let range @ Range { sheet, area } = self.locate(at)?;
-        let (is_columns, is_rows) = (area.has_all(Axis::Rows), area.has_all(Axis::Columns));
+        let is_columns = area.has_all(Axis::Rows);
+        let is_rows = area.has_all(Axis::Columns);
         if (hidden.is_some() && is_columns == is_rows) || (height.is_some() && is_columns) {
             return Err(Error::input(format!("`{at}` is not the rows or the columns to change"))
                 .hint("write them as Sales!3:5 or Sales!C:D"));

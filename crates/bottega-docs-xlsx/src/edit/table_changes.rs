@@ -52,12 +52,12 @@ impl Workbook {
 
     /// The formula of each of a table's columns, written for its first row.
     fn column_formulas(&self, index: usize) -> Result<Vec<Option<Formula>>> {
-        let (root, table) =
-            (self.package.read_xml(&self.table_parts[index])?, &self.book.tables[index]);
+        let root = self.package.read_xml(&self.table_parts[index])?;
+        let table = &self.book.tables[index];
         let first = table.body().unwrap_or(table.range.area).first;
         let formula = |(column, entry): (u32, &Element)| {
-            let (stored, origin) =
-                (entry.child("calculatedColumnFormula")?, Position { column, ..first });
+            let stored = entry.child("calculatedColumnFormula")?;
+            let origin = Position { column, ..first };
             let kind = if stored.flag("array") == Some(true) {
                 FormulaKind::Array(origin.into())
             } else {
@@ -228,11 +228,11 @@ impl Editor<'_> {
         let index = book.table_index(name).ok_or_else(|| {
             Error::unknown("table", name, book.tables.iter().map(|table| &table.name))
         })?;
-        let (table, part) = (book.tables[index].clone(), self.workbook.table_parts[index].clone());
-        let (sheet, body) = (
-            table.range.sheet,
-            table.body().ok_or_else(|| Error::input(format!("the table `{name}` has no rows")))?,
-        );
+        let table = book.tables[index].clone();
+        let part = self.workbook.table_parts[index].clone();
+        let sheet = table.range.sheet;
+        let body =
+            table.body().ok_or_else(|| Error::input(format!("the table `{name}` has no rows")))?;
         let has_formula: Vec<bool> =
             self.workbook.column_formulas(index)?.iter().map(Option::is_some).collect();
         // A table always has a row, so an empty one is used first.
@@ -323,7 +323,8 @@ fn shift_table(root: &mut Element, table: &Table, shift: Shift, new: Area) {
         if table.has_totals && shift.index(old.last.row).is_none() {
             root.unset("totalsRowCount");
         }
-        // A column's formula is written for the first row, which may be a different one from now on.
+        // A column's formula is written for the first row, which may be a different one from now
+        // on.
         let first = old.first.row + u32::from(table.has_header);
         let offset =
             if shift.index(first).is_none() { band(shift).last.row + 1 - first } else { 0 };

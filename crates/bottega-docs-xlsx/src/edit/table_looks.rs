@@ -12,7 +12,8 @@ use crate::styles::{Preset, Style};
 const FREEZES: (u32, usize) = (6, 25);
 
 impl Editor<'_> {
-    /// The header and the totals are formatted directly, since only Excel draws a table's own style.
+    /// The header and the totals are formatted directly, since only Excel draws a table's own
+    /// style.
     pub(super) fn dress_table(&mut self, range: Range, columns: &[Column]) -> Result<()> {
         let has_totals = columns.iter().any(|column| column.total.is_some());
         let mut whole = range;
@@ -68,8 +69,8 @@ impl Editor<'_> {
         for Range { sheet, area } in self.marks.of(Mark::Headed).collect::<Vec<_>>() {
             let mut cells =
                 self.workbook.grid(sheet).cells(area).filter(|(_, cell)| !cell.value.is_empty());
-            let (header, first) =
-                (cells.next().map(|(_, cell)| cell.style), cells.next().map(|(_, cell)| cell));
+            let header = cells.next().map(|(_, cell)| cell.style);
+            let first = cells.next().map(|(_, cell)| cell);
             let align = |style| {
                 self.workbook
                     .styles

@@ -154,7 +154,8 @@ impl Editor<'_> {
         self.dress_table(range, &columns)
     }
 
-    /// Adds the table's part, and writes its header, formulas and totals. `range` is without the totals.
+    /// Adds the table's part, and writes its header, formulas and totals. `range` is without the
+    /// totals.
     fn define_table(&mut self, range: Range, name: &str, columns: &[Column]) -> Result<()> {
         let mut whole = range;
         if columns.iter().any(|column| column.total.is_some()) {

@@ -76,7 +76,8 @@ pub(super) fn read(
         first_full(&records.iter().take(HEADER_ROWS).map(filled).collect::<Vec<_>>()).unwrap_or(0);
     check(&records, header, text)?;
     let (columns, doubts) = columns::survey(&records, header, delimiter, conventions);
-    let (sheet, mut formats) = (workbook.push_sheet("Sheet1")?, Formats::default());
+    let sheet = workbook.push_sheet("Sheet1")?;
+    let mut formats = Formats::default();
     for (row, record) in (0..).zip(&records) {
         for ((column, field), kind) in
             (0..).zip(record).zip(&columns).filter(|((_, field), _)| !field.trim().is_empty())

@@ -75,7 +75,8 @@ pub(crate) fn open_with(
     Ok((workbook, doubts))
 }
 
-/// The row that names the columns: the first that is about as wide as the data, if it is mostly text.
+/// The row that names the columns: the first that is about as wide as the data, if it is mostly
+/// text.
 pub(crate) fn header_row(grid: &Grid, area: Area) -> Option<u32> {
     let count = |row: &Row| row.cells_in(area).iter().filter(|cell| cell.has_content()).count();
     let rows = grid.rows_in(area).iter().take(HEADER_ROWS);
@@ -94,7 +95,8 @@ pub(crate) fn header_row(grid: &Grid, area: Area) -> Option<u32> {
 fn first_full(counts: &[usize]) -> Option<usize> {
     let mut sorted: Vec<usize> = counts.iter().copied().filter(|&count| count > 0).collect();
     sorted.sort_unstable();
-    let (usual, widest) = (*sorted.get(sorted.len() / 2)?, *sorted.last()?);
+    let usual = *sorted.get(sorted.len() / 2)?;
+    let widest = *sorted.last()?;
     // A header may lack a name or two, but two fields are as likely to be `Date: today`.
     counts.iter().position(|&count| {
         count >= usual.max(widest.min(2)) || (count > 2 && count * 3 > usual * 2)

@@ -30,8 +30,8 @@ pub(super) fn names(workbook: &Workbook) -> Vec<String> {
 
 /// An outline has the rules of a sheet, and leaves out the texts of its notes and links.
 pub(super) fn of_sheet(workbook: &Workbook, range: Range, is_outline: bool) -> Result<Vec<String>> {
-    let (sheet, is_inside) =
-        (&workbook.sheets[range.sheet], |area: &Area| range.area.intersection(*area).is_some());
+    let sheet = &workbook.sheets[range.sheet];
+    let is_inside = |area: &Area| range.area.intersection(*area).is_some();
     let mut items: Vec<String> = workbook
         .tables_in(range)
         .map(|(_, table)| format!("Table {}: {}", escape(&table.name), table.range.area))

@@ -63,8 +63,8 @@ fn push_cells(
     range: Range,
     shows_formulas: bool,
 ) -> Result<()> {
-    let (rows, columns) =
-        (workbook.grid(range.sheet).rows_in(range.area), filled_columns(workbook, range));
+    let rows = workbook.grid(range.sheet).rows_in(range.area);
+    let columns = filled_columns(workbook, range);
     if columns.is_empty() {
         output.push_str("No values.\n\n");
         return Ok(());

@@ -15,8 +15,9 @@ const MAX_OVERFLOW: u32 = 40;
 impl Scene<'_> {
     /// In the sheet's own coordinates.
     pub(super) fn cells(&self, area: Area, has_gridlines: bool) -> Frame {
-        let (mut back, mut front, bounds) =
-            (Frame::default(), Frame::default(), self.layout.rect(area));
+        let mut back = Frame::default();
+        let mut front = Frame::default();
+        let bounds = self.layout.rect(area);
         let line = Stroke::new(GRID_LINE, 0.75);
         for row in self.layout.shown(area, Axis::Rows).filter(|_| has_gridlines) {
             let y = self.layout.edge(Axis::Rows, row + 1);
@@ -142,8 +143,8 @@ impl Scene<'_> {
         let is_free = |&column: &u32| {
             self.workbook.grid(self.sheet).value(Position { column, ..position }).is_empty()
         };
-        let (first, last) =
-            (self.layout.index_at(Axis::Columns, left), self.layout.index_at(Axis::Columns, right));
+        let first = self.layout.index_at(Axis::Columns, left);
+        let last = self.layout.index_at(Axis::Columns, right);
         let before =
             (first..position.column).rev().take(MAX_OVERFLOW as usize).take_while(is_free).last();
         let after =

@@ -65,7 +65,8 @@ pub(super) fn read(
 ) -> Result<Vec<Drawing>> {
     let mut drawings = Vec::new();
     for part in workbook.parts_of(sheet, "drawing")? {
-        let (root, links) = (workbook.package.read_xml(&part)?, workbook.package.links(&part)?);
+        let root = workbook.package.read_xml(&part)?;
+        let links = workbook.package.links(&part)?;
         let painter = Painter { assets, links: &links, palette, host: &Sheet };
         for anchor in root.current_descendants().filter(|anchor| anchor.name.ends_with("Anchor")) {
             let whole_page = (!workbook.sheets[sheet].is_grid()).then_some(Rect::new(

@@ -100,7 +100,8 @@ impl Layout {
     }
 
     pub(super) fn index_at(&self, axis: Axis, distance: f32) -> u32 {
-        let ((edges, size), distance) = (&self.lines[axis as usize], f64::from(distance));
+        let (edges, size) = &self.lines[axis as usize];
+        let distance = f64::from(distance);
         let known = edges.partition_point(|&edge| edge <= distance).saturating_sub(1);
         let beyond = if known == edges.len() - 1 { (distance - edges[known]) / size } else { 0.0 };
         (known as u32).saturating_add(beyond as u32).min(axis.limit() - 1)

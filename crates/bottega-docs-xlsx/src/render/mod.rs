@@ -51,10 +51,11 @@ pub(crate) fn to_pdf(mut workbook: Workbook, pagination: Pagination) -> Result<O
         workbook.fit_all_columns(&looks)?;
     }
     workbook.refresh_charts()?;
-    let (assets, palette) =
-        (Assets::new(&workbook.package), Palette::read(&workbook.package, &workbook.part)?);
-    let (evaluator, mut pages, mut notes) =
-        (Evaluator::new(&workbook.book), Vec::new(), workbook.notes.clone());
+    let assets = Assets::new(&workbook.package);
+    let palette = Palette::read(&workbook.package, &workbook.part)?;
+    let evaluator = Evaluator::new(&workbook.book);
+    let mut pages = Vec::new();
+    let mut notes = workbook.notes.clone();
     for sheet in (0..workbook.sheets.len())
         .filter(|&sheet| pagination == Pagination::Screen || !workbook.is_hidden(sheet))
     {

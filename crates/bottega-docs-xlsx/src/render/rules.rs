@@ -82,7 +82,8 @@ impl<'a> Rules<'a> {
     }
 
     pub(super) fn apply(&self, position: Position, look: &mut Look) {
-        let (value, mut holding) = (self.workbook.grid(self.sheet).value(position), Vec::new());
+        let value = self.workbook.grid(self.sheet).value(position);
+        let mut holding = Vec::new();
         for rule in
             self.covering(position).filter(|rule| self.holds(rule, position, value) == Some(true))
         {
@@ -121,8 +122,9 @@ impl<'a> Rules<'a> {
             }
             ("colorScale", _) => true,
             ("top10", _) => {
-                let (numbers, rank, amount) =
-                    (self.numbers(rule), rule.element.parsed::<usize>("rank")?, value.as_number()?);
+                let numbers = self.numbers(rule);
+                let rank = rule.element.parsed::<usize>("rank")?;
+                let amount = value.as_number()?;
                 let count = if is_set("percent") {
                     (numbers.len() * rank.min(100) / 100).max(1)
                 } else {
@@ -159,7 +161,8 @@ impl<'a> Rules<'a> {
     /// The numbers that a scale's, a bar's or an icon set's `cfvo`s stand for.
     fn thresholds(&self, rule: &Rule, scale: &Element) -> Option<Vec<f64>> {
         let numbers = self.numbers(rule);
-        let (least, most) = (numbers.first()?.as_number()?, numbers.last()?.as_number()?);
+        let least = numbers.first()?.as_number()?;
+        let most = numbers.last()?.as_number()?;
         let threshold = |entry: &Element| {
             let given = || {
                 let origin = rule.areas.first()?.first;

@@ -1,4 +1,5 @@
-//! The formats of cells. A cell has the index of an `xf`, which has those of a font, a fill and so on.
+//! The formats of cells. A cell has the index of an `xf`, which has those of a font, a fill and so
+//! on.
 
 mod colors;
 mod input;
@@ -199,8 +200,8 @@ pub(crate) fn general(amount: f64, length: usize) -> String {
 
 /// Goes by the letters of a format's first section that are neither quoted nor in brackets.
 fn kind_of(code: &str) -> NumberKind {
-    let (mut letters, mut rest) =
-        (String::new(), code.chars().map(|letter| letter.to_ascii_lowercase()));
+    let mut letters = String::new();
+    let mut rest = code.chars().map(|letter| letter.to_ascii_lowercase());
     while let Some(letter) = rest.next() {
         match letter {
             ';' => break,

@@ -34,7 +34,8 @@ const MAX_STYLES: usize = 65_490;
 pub(crate) type Edges = [bool; 4];
 
 impl Styles {
-    /// The index of a format that is `base` with a style, whose preset is written out, laid over it.
+    /// The index of a format that is `base` with a style, whose preset is written out, laid over
+    /// it.
     pub(crate) fn derive(&mut self, base: u32, style: &Style, edges: Edges) -> Result<u32> {
         self.complete("Calibri")?;
         let old =

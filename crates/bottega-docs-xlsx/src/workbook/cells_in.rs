@@ -17,7 +17,8 @@ use rustc_hash::FxHashMap;
 use super::markup::Markups;
 use super::strings::{read_rich_text, read_text, unescape_text};
 
-/// The most cells of a sheet, and the most shared texts. A cell takes 48 bytes, however few it has in the file.
+/// The most cells of a sheet, and the most shared texts. A cell takes 48 bytes, however few it has
+/// in the file.
 pub(super) const MAX_CELLS: usize = 30_000_000;
 
 pub(super) struct CellReader<'a> {

@@ -66,8 +66,8 @@ impl Worksheet {
             Element::new("col").with("min", 0).with("max", 0).with("width", self.default_width());
         let mut list = Element::new("cols");
         for pair in edges.windows(2) {
-            let (own, is_changed) =
-                (old.iter().find(|(span, _)| span.contains(&pair[0])), columns.contains(&pair[0]));
+            let own = old.iter().find(|(span, _)| span.contains(&pair[0]));
+            let is_changed = columns.contains(&pair[0]);
             let Some(mut run) = own.map(|&(_, run)| run).or(is_changed.then_some(&plain)).cloned()
             else {
                 continue;

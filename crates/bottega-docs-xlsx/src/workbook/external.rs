@@ -10,7 +10,8 @@ impl Workbook {
     /// The linked sheets of which cells were saved, named as formulas name them.
     pub(crate) fn linked_sheets(&self) -> Result<Vec<Sheet>> {
         let Some(references) = self.root.child("externalReferences") else { return Ok(Vec::new()) };
-        let (links, mut sheets) = (self.package.links(&self.part)?, Vec::new());
+        let links = self.package.links(&self.part)?;
+        let mut sheets = Vec::new();
         for (number, reference) in (1..).zip(references.elements()) {
             let part = reference.get("r:id").and_then(|id| links.part(id));
             let Some(part) = part.filter(|part| self.package.contains(part)) else { continue };

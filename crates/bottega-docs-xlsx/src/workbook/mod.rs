@@ -102,7 +102,8 @@ impl Workbook {
         }
         let is_1904 = root.child("workbookPr").and_then(|settings| settings.flag("date1904"));
         let epoch = if is_1904 == Some(true) { Epoch::Year1904 } else { Epoch::Year1900 };
-        let (strings, links) = (Strings::read(&package, &part)?, package.links(&part)?);
+        let strings = Strings::read(&package, &part)?;
+        let links = package.links(&part)?;
         let entries: Vec<&Element> =
             root.child("sheets").into_iter().flat_map(|list| list.all("sheet")).collect();
         let read_sheet = |(): &mut (), entry: &&Element| {

@@ -76,7 +76,8 @@ impl Workbook {
         strings.finish(&mut self.package, &self.part)
     }
 
-    /// Adds the cell metadata by which Excel tells a formula that spills from a fixed array formula.
+    /// Adds the cell metadata by which Excel tells a formula that spills from a fixed array
+    /// formula.
     fn declare_spills(&mut self) -> Result<()> {
         let existing = self.package.related(&self.part, "sheetMetadata")?;
         let mut root = existing

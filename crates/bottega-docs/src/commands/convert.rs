@@ -22,7 +22,8 @@ pub(crate) enum Engine {
     /// A fast preview, built in
     #[default]
     Native,
-    /// Exact, if LibreOffice is installed. It also turns doc, ppt, odt and the like into docx, pptx or xlsx
+    /// Exact, if LibreOffice is installed. It also turns doc, ppt, odt and the like into docx, pptx
+    /// or xlsx
     Libreoffice,
 }
 
@@ -35,8 +36,10 @@ impl Arguments {
                 libreoffice::convert(&self.input.open()?, &extension, Pagination::Print)?.into()
             }
             _ => {
-                return Err(Error::usage("the output's name must end in .pdf")
-                    .hint("with --engine libreoffice, it may end in .docx, .pptx or .xlsx too; for Markdown, use `read`"));
+                return Err(Error::usage("the output's name must end in .pdf").hint(
+                    "with --engine libreoffice, it may end in .docx, .pptx or .xlsx too; for \
+                     Markdown, use `read`",
+                ));
             }
         };
         self.destination.save(output)
