@@ -1,6 +1,7 @@
 //! Scripts that cannot run in a sandbox, which has no network to install anything from.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use crate::diagnostic::excerpt;
 use crate::{Bundle, Code, Diagnostic, decode};
@@ -33,61 +34,71 @@ pub(super) fn check(
             );
         }
         let text = decode(file.contents()).unwrap_or_default();
-        let (mut start, mut is_in_string) = (0, false);
-        for line in text.split_inclusive('\n') {
-            let modules = if is_python {
-                python_imports(line)
+        for (module, line) in imports(&text, is_python) {
+            let is_there = if is_python {
+                has_module(module)
             } else {
-                node_import(line).into_iter().collect()
+                NODE_MODULES.split(' ').any(|name| name == module)
             };
-            for module in modules.into_iter().filter(|_| !is_in_string) {
-                let is_there = if is_python {
-                    has_module(module)
-                } else {
-                    NODE_MODULES.split(' ').any(|name| name == module)
-                };
-                if !is_there && known.insert(module.to_owned()) {
-                    let remedy = "Use what the sandbox has, include the module in the skill, or list it \
-                         in an environment's `packages`";
-                    let fault = Diagnostic::new(
-                        Code::ImportMissing,
-                        file.path(),
-                        format!("the sandbox has no `{}`", excerpt(module)),
-                        remedy,
-                    );
-                    found.push(fault.over(&text, start..start + line.trim_end().len()));
-                }
+            if !is_there && known.insert(module.to_owned()) {
+                let message = format!("the sandbox has no `{}`", excerpt(module));
+                let remedy = "Use what the sandbox has, include the module in the skill, or list \
+                     it in an environment's `packages`";
+                let fault = Diagnostic::new(Code::ImportMissing, file.path(), message, remedy);
+                found.push(fault.over(&text, line));
             }
-            is_in_string ^= is_python && line.matches("\"\"\"").count() % 2 == 1;
-            start += line.len();
         }
     }
 }
 
+/// Each module that a script imports, with its line.
+///
 /// An indented import is left alone: it is usually optional, or guarded.
-fn python_imports(line: &str) -> Vec<&str> {
-    let names = match line.split('#').next().and_then(|code| code.split_once(' ')) {
-        Some(("import", names)) => names,
-        Some(("from", rest)) => rest.split_once(" import").map_or("", |(name, _)| name),
-        _ => "",
-    };
-    let top_levels = names.split(',').filter_map(|name| name.trim().split([' ', '.', ';']).next());
-    top_levels.filter(|name| !name.is_empty()).collect()
+fn imports(text: &str, is_python: bool) -> Vec<(&str, Range<usize>)> {
+    let quotes: &[&str] = if is_python { &[r#"""""#, "'''"] } else { &["`"] };
+    let (mut found, mut start, mut open_quote) = (Vec::new(), 0, None);
+    for line in text.split_inclusive('\n') {
+        let code = line.split(if is_python { "#" } else { "//" }).next().unwrap_or_default();
+        if open_quote.is_none() && !line.starts_with([' ', '\t', '/']) {
+            let modules = if is_python { python_imports(code) } else { node_imports(code) };
+            let span = start..start + line.trim_end().len();
+            found.extend(modules.into_iter().map(|module| (module, span.clone())));
+        }
+        let is_unpaired = |quote: &&str| line.matches(quote).count() % 2 == 1;
+        open_quote = match open_quote {
+            Some(quote) => (!is_unpaired(&quote)).then_some(quote),
+            None => quotes.iter().copied().find(is_unpaired),
+        };
+        start += line.len();
+    }
+    found
 }
 
-fn node_import(line: &str) -> Option<&str> {
-    let rest = line
-        .split_once("require(")
-        .or_else(|| line.strip_prefix("import ")?.split_once(" from "))?
-        .1;
-    let name = rest.strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
-    let package = if name.starts_with('@') { name } else { name.split('/').next()? };
-    Some(package).filter(|package| {
-        !package.is_empty()
-            && !package.starts_with('.')
-            && !package.contains(':')
-            && !line.starts_with([' ', '\t', '/'])
-    })
+fn python_imports(code: &str) -> Vec<&str> {
+    let statements = code.split(['"', '\'']).next().unwrap_or_default().split(';');
+    let lists = statements.filter_map(|statement| match statement.trim().split_once(' ')? {
+        ("import", names) => Some(names),
+        ("from", rest) => Some(rest.split_once(" import")?.0),
+        _ => None,
+    });
+    let names = lists.flat_map(|names| names.split(','));
+    let top_levels = names.filter_map(|name| name.trim().split([' ', '.']).next());
+    top_levels
+        .filter(|name| name.starts_with(|first: char| first.is_alphabetic() || first == '_'))
+        .collect()
+}
+
+fn node_imports(code: &str) -> Vec<&str> {
+    // A list of names may have begun on an earlier line.
+    let statement = code.strip_prefix("import ").or(code.strip_prefix('}'));
+    let imported = statement.map(|rest| rest.split_once(" from ").map_or(rest, |(_, name)| name));
+    let package = |quoted| {
+        let name = str::strip_prefix(quoted, ['"', '\''])?.split(['"', '\'']).next()?;
+        let package = if name.starts_with('@') { name } else { name.split('/').next()? };
+        (!package.is_empty() && !package.starts_with('.') && !package.contains(':'))
+            .then_some(package)
+    };
+    code.split("require(").skip(1).chain(imported).filter_map(package).collect()
 }
 
 pub(super) fn has_windows_shebang(contents: &[u8]) -> bool {
@@ -108,5 +119,27 @@ pub(super) fn check_line_ends(bundle: &Bundle, found: &mut Vec<Diagnostic>) {
             )
             .on_line(1),
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn modules(text: &str, is_python: bool) -> Vec<&str> {
+        super::imports(text, is_python).into_iter().map(|(module, _)| module).collect()
+    }
+
+    #[test]
+    fn python_imports_are_told_from_code_and_text_around_them() {
+        let script = "import a; print('x; import no', len(y.z))\r\nimport b.c as d, e; from f.g import h\n\
+            '''\nimport the data\n\"\"\"\n'''\nfrom . import no\nif x:\n    import no\nimport i, \\\n  j # k";
+        assert_eq!(modules(script, true), ["a", "b", "e", "f", "i"]);
+    }
+
+    #[test]
+    fn node_imports_are_found_in_each_form() {
+        let script = "const a = require('a/x'), b = require(\"b\"); // require('no')\nimport 'c';\n\
+            import {\n  x,\n} from '@d/e';\nimport y from './no';\nimport z from 'node:no';\n\
+            const page = `\nimport no from 'no';\n`;";
+        assert_eq!(modules(script, false), ["a", "b", "c", "@d/e"]);
     }
 }
