@@ -157,7 +157,7 @@ def test_trust(reader, bottega, server):
     [blocked] = admin(bottega, "review")
     leaky = ok(server.upload(skill_files("leaky")))
     version = f"{leaky['id']}@{leaky['latest_version_id']}"
-    reader.follow("docs/security.md", {"DIGEST": blocked["digest"], "SKILL_ID@VERSION": version})
+    reader.follow("docs/security.md", {"DIGEST": blocked["digest"], "SKILL@VERSION": version})
     ok(server.upload(skill_files("my-skill", THEFT)))
     assert catalog(server.http) == ["my-skill"]
     assert "It leaks." in (reader.folder / "audit.jsonl").read_text()

@@ -32,6 +32,14 @@ def test_a_failing_upload_is_refused_until_an_admin_allows_that_digest(bottega, 
     assert [entry["reason"] for entry in activities(server, "skill_allowed")] == ["a drill"]
 
 
+def test_an_admin_may_name_a_skill_unless_two_have_that_name(bottega, server):
+    first = server.add_skill()["skill_id"]
+    assert first in bottega.run("admin", "publish", "demo").stderr
+    second = server.add_skill(body="Other steps.")["skill_id"]
+    refused = bottega.run("admin", "revoke", "demo", "--reason=it leaks", status=1).stderr
+    assert first in refused and second in refused and catalog(server.http) == ["demo"]
+
+
 def test_a_revoked_version_stops_at_every_door(bottega, server, model):
     skill = server.add_skill()
     session = Session(server, add_agent(server, tools=[TOOLSET], skills=[skill]))

@@ -26,13 +26,13 @@ pub(super) enum Command {
     Revoke(Subject),
     /// Give one of the workspace's skills to the whole organization
     Publish {
-        /// Its identifier, which begins with `skill_`
-        skill_id: String,
+        /// Its name or identifier
+        skill: String,
     },
     /// Take a skill back to its own workspace
     Unpublish {
-        /// Its identifier, which begins with `skill_`
-        skill_id: String,
+        /// Its name or identifier
+        skill: String,
     },
     /// Show how often each version of each skill was offered, read and run
     Usage {
@@ -56,7 +56,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct Subject {
-    /// A digest, or `SKILL_ID` or `SKILL_ID@VERSION`
+    /// A digest, or a skill's name or identifier and perhaps `@VERSION`
     version: String,
     /// Why, for the audit log
     #[arg(long)]
@@ -66,18 +66,6 @@ pub(super) struct Subject {
 fn parse_time(text: &str) -> Result<Time, &'static str> {
     let time = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
     time.map_err(|_| "expected a day such as 2027-01-31, or a time such as 2027-01-31T09:30:00Z")
-}
-
-fn explain(error: bottega_store::Error) -> Failure {
-    match &error {
-        bottega_store::Error::NotFound { id, .. } if !id.starts_with("skill_") => {
-            Failure::from(error).hint(
-                "give the skill's identifier and not its name; `bottega search NAME --format \
-                 json` finds it",
-            )
-        }
-        _ => error.into(),
-    }
 }
 
 impl Admin {
@@ -101,17 +89,15 @@ impl Admin {
             ),
             Command::Allow(subject) => self.rule(subject, Ruling::Allowed).await?,
             Command::Revoke(subject) => self.rule(subject, Ruling::Revoked).await?,
-            Command::Publish { skill_id } => {
-                store
-                    .skill_set_scope(operator, &skill_id, Scope::Organization)
-                    .await
-                    .map_err(explain)?;
+            Command::Publish { skill } => {
+                let id = self.skill_id(&skill).await?;
+                store.skill_set_scope(operator, &id, Scope::Organization).await?;
+                terminal::step("Published", id);
             }
-            Command::Unpublish { skill_id } => {
-                store
-                    .skill_set_scope(operator, &skill_id, Scope::Workspace)
-                    .await
-                    .map_err(explain)?;
+            Command::Unpublish { skill } => {
+                let id = self.skill_id(&skill).await?;
+                store.skill_set_scope(operator, &id, Scope::Workspace).await?;
+                terminal::step("Withdrew", id);
             }
             Command::Usage { unused } => self.usage(unused).await?,
             Command::Audit { limit, kinds, since } => {
@@ -129,21 +115,36 @@ impl Admin {
         Ok(())
     }
 
+    /// The skill that has this identifier, or else the only one of this name.
+    async fn skill_id(&self, skill: &str) -> Result<String, Failure> {
+        let unknown = match self.store.skill_get(&self.operator, skill).await {
+            Err(error @ bottega_store::Error::NotFound { .. }) => error,
+            found => return Ok(found?.id),
+        };
+        let catalog = self.store.catalog_since(&self.operator, None).await?;
+        let named: Vec<_> = (catalog.iter().flat_map(|catalog| &catalog.entries))
+            .filter(|entry| entry.version.name == skill && entry.is_seen_by(&self.operator))
+            .map(|entry| entry.version.skill_id.as_str())
+            .collect();
+        match named[..] {
+            [] => Err(Failure::from(unknown).hint("give --workspace if it is in another")),
+            [id] => Ok(id.to_owned()),
+            _ => Err(Failure::input(format_args!("{} skills are named `{skill}`", named.len()))
+                .hint(format!("give one of {}", named.join(", ")))),
+        }
+    }
+
     async fn rule(
         &self,
         Subject { version, reason }: Subject,
         ruling: Ruling,
     ) -> Result<(), Failure> {
-        let (skill_id, choice) = version.split_once('@').unwrap_or((&version, "latest"));
-        let digest: Digest = match version.parse() {
-            Ok(digest) => digest,
-            Err(_) => {
-                self.store
-                    .version_get(&self.operator, skill_id, &choice.into())
-                    .await
-                    .map_err(explain)?
-                    .digest
-            }
+        let (skill, choice) = version.split_once('@').unwrap_or((&version, "latest"));
+        let digest: Digest = if let Ok(digest) = version.parse() {
+            digest
+        } else {
+            let id = self.skill_id(skill).await?;
+            self.store.version_get(&self.operator, &id, &choice.into()).await?.digest
         };
         self.store.scan_rule(&self.operator, digest, ruling, &reason).await?;
         terminal::step(&format!("{ruling:?}"), digest);
