@@ -109,16 +109,29 @@ def test_skills_can_be_run_and_are_gone_afterwards(bottega, model):
         assert list(Path(folder).glob(f"bottega-*/*/content/tool/{mark}")) == []
 
 
-def test_ctrl_c_ends_the_command_and_keeps_its_files(bottega, model, tmp_path):
+def start_with_hangup(bottega, handling, **options):
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGHUP, handling)
+    return bottega.start("run", "Go.", stderr=subprocess.DEVNULL, **options)
+
+
+def test_a_run_under_nohup_outlives_its_terminal(bottega, model):
+    model.play({"content": [shell("touch finished")], "hold": True}, "Done.")
+    process = start_with_hangup(bottega, signal.SIG_IGN)
+    model.holding.wait()
+    process.send_signal(signal.SIGHUP)
+    model.release()
+    assert process.wait(60) == 0 and (bottega.project / "outputs/finished").exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_ends_the_command_and_keeps_its_files(bottega, model, tmp_path, ending):
     model.play([shell("touch draft; sleep 600")])
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    process = bottega.start(
-        "run", "Go.", environment={"TMPDIR": scratch}, stderr=subprocess.DEVNULL
-    )
+    process = start_with_hangup(bottega, signal.SIG_DFL, environment={"TMPDIR": scratch})
     eventually(lambda: list(scratch.glob("*/workspace/draft")))
-    assert [folder.stat().st_mode & 0o044 for folder in scratch.iterdir()] == [0]
-    process.send_signal(signal.SIGINT)
+    assert [folder.stat().st_mode & 0o077 for folder in scratch.iterdir()] == [0]
+    process.send_signal(ending)
     assert process.wait(60) == 130
     assert (bottega.project / "outputs/draft").exists() and list(scratch.iterdir()) == []
 

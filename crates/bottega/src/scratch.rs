@@ -26,8 +26,11 @@ pub(crate) fn in_memory(bytes: u64) -> Option<TempDir> {
     create(is_allowed.then(|| memory_folder(bytes))??).ok()
 }
 
-/// Other users cannot list it. The sandboxes' own user may have to pass through.
+/// Closed to all but the user that sandboxes run as.
 fn create(parent: &Path) -> io::Result<TempDir> {
-    let unlisted = Permissions::from_mode(0o711);
-    tempfile::Builder::new().prefix("bottega-").permissions(unlisted).tempdir_in(parent)
+    let closed = Permissions::from_mode(0o700);
+    let folder =
+        tempfile::Builder::new().prefix("bottega-").permissions(closed).tempdir_in(parent)?;
+    SharedFolder::create(folder.path())?;
+    Ok(folder)
 }
