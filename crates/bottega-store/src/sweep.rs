@@ -31,10 +31,11 @@ impl Store {
             }
             return Ok(());
         };
-        // The library's own listing hides half-written files. The mark lies beside the shards.
-        let shards = names_in(folder).await?.into_iter().map(|name| folder.join(name));
-        for shard in shards.filter(|shard| shard.is_dir()).collect::<Vec<_>>() {
-            for names in names_in(&shard).await?.chunks(BATCH) {
+        // The library's own listing hides half-written files.
+        for shard in names_in(folder).await?.into_iter().map(|name| folder.join(name)) {
+            // The mark lies beside the shards, and on a volume of its own so does `lost+found`.
+            let Ok(names) = names_in(&shard).await else { continue };
+            for names in names.chunks(BATCH) {
                 for name in self.strays_among(names).await? {
                     let path = shard.join(name);
                     let modified = tokio::fs::metadata(&path).await.and_then(|it| it.modified());
@@ -57,7 +58,12 @@ impl Store {
         let select = query!("SELECT id FROM blobs WHERE TRUE").and_among("id", &names);
         let named: HashSet<String> =
             HashSet::from_iter(self.database.all(select, Row::take).await?);
-        Ok(names.into_iter().filter(|name| !named.contains(*name)).cloned().collect())
+        let strays: Vec<_> =
+            names.into_iter().filter(|name| !named.contains(*name)).cloned().collect();
+        // A backup may still need those whose rows have gone since it began.
+        let is_held_back =
+            !strays.is_empty() && self.database.begin().await?.are_blobs_pinned().await?;
+        Ok(if is_held_back { Vec::new() } else { strays })
     }
 }
 
