@@ -41,7 +41,7 @@ def model():
     yield model
     model.close()
     assert model.faults == []
-    assert model.steps == []
+    assert [step for step in model.steps if not step.get("optional")] == []
 
 
 @pytest.fixture

@@ -278,6 +278,14 @@ def test_without_a_sandbox_nothing_runs_and_the_log_has_the_remedy(bottega, mode
     assert "install bubblewrap" in server.log()
 
 
+def test_a_lost_skill_fails_a_stream_before_it_begins(bottega, server, model):
+    skill = server.add_skill()
+    for blob in (bottega.data / "blobs").rglob("blob_*"):
+        blob.write_bytes(b"damaged")
+    model.play({"content": [text("Seen.")], "optional": True})
+    refusal(server.http.post("/v1/messages", json=request(skills=[skill], stream=True)), 500)
+
+
 def test_a_small_model_that_repeats_a_call_is_made_to_answer(bottega, model):
     server = bottega.serve(BOTTEGA_SMALL_MODEL="1")
     model.play([shell("echo again")], [shell("echo again")], [shell("echo again")], "Done.")

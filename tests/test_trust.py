@@ -181,7 +181,8 @@ def test_nothing_is_shown_or_run_of_a_request_whose_offer_cannot_be_recorded(
             """CREATE TRIGGER refuse BEFORE INSERT ON activities WHEN NEW.kind = 'skill_offered'
             BEGIN SELECT RAISE(ABORT, 'refused'); END"""
         )
-    model.play([text("Seen."), shell("touch ran")], [text("Seen."), bash("touch ran")])
+    for tool, run in (("bash_code_execution", shell), ("/mnt/session", bash)):
+        model.play({"content": [text("Seen."), run("touch ran")], "when": tool, "optional": True})
     refusal(server.http.post("/v1/messages", json=request(skills=[skill], stream=True)), 500)
 
     session = Session(server, add_agent(server, tools=[TOOLSET], skills=[skill]))
@@ -190,8 +191,6 @@ def test_nothing_is_shown_or_run_of_a_request_whose_offer_cannot_be_recorded(
         seen = kinds(until_idle(stream))
     assert [kind for kind in seen if not kind.startswith("session.")] == ["user.message"]
     assert "session.error" in seen and not list(bottega.data.rglob("ran"))
-    # Either request may have been given up before it reached the model.
-    model.steps.clear()
 
 
 def test_retention_removes_files_sessions_and_audit_entries(bottega, model):

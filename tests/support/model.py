@@ -3,8 +3,8 @@
 A step of the script is a list of content blocks, or a dict with any of:
 `content`, `stop_reason`, `usage`; `status`, `headers` and `error`, for a refusal; `break_after`, to
 drop the connection after that many events; `stall_after`, to wait for `release()` after that many;
-`hold`, to wait for it first; and `when`, text
-that the system prompt must have for the step to be taken.
+`hold`, to wait for it first; `when`, text that the system prompt must have for the step to be
+taken; and `optional`, for a request that may be given up before it arrives.
 """
 
 import json

@@ -21,10 +21,10 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use notices::{Notice, Notices, Preview};
 
-use crate::blocking::blocking;
 use crate::error::{invalid, stored};
 use crate::home::lock_homes;
 use crate::secrets::Secrets;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 /// Short enough that a session goes on within 15 seconds even if the node that takes it over dies

@@ -14,7 +14,7 @@ use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 pub(crate) use names::check_filename;
 pub use names::free_name;
 
-use crate::blocking::blocking;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 500 << 20;

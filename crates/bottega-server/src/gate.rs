@@ -6,8 +6,8 @@ use bottega_scan::RULES_VERSION;
 use bottega_skill::{Bundle, Policy};
 use bottega_store::{Actor, Ruling, Scan, SkillVersion, Workspace};
 
-use crate::blocking::{blocking, blocking_if_large};
 use crate::error::invalid;
+use crate::tasks::{blocking, blocking_if_large};
 use crate::{Error, Server};
 
 /// A report of the rules alone is labelled with this, and one with a model's review begins with it.

@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 
 pub use moving::{checkpoint_homes, copy_homes, lock_homes, unpack_checkpoints};
 
-use crate::blocking::blocking;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 use checkpoint::{Checkpoint, Saving};
 

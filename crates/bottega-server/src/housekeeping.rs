@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use bottega_store::Time;
 
-use crate::blocking::blocking;
 use crate::cluster::{BEAT, Notices};
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 const HOUR: Duration = Duration::from_hours(1);

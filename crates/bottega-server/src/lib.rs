@@ -5,7 +5,6 @@
 
 mod agents;
 mod api;
-mod blocking;
 mod capacity;
 mod catalog;
 mod cluster;
@@ -28,6 +27,7 @@ mod secrets;
 mod server;
 mod sessions;
 mod skills;
+mod tasks;
 
 pub use api::show_activity;
 pub use config::{Config, Limits, Retention};

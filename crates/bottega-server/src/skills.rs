@@ -11,9 +11,9 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde::{Deserialize, Serialize};
 
-use crate::blocking::{blocking, blocking_if_large};
 use crate::error::invalid;
 use crate::gate::objection;
+use crate::tasks::{blocking, blocking_if_large};
 use crate::{Error, Server};
 
 /// How many bundles are read at once. Each may hold 30 MB.

@@ -1,4 +1,4 @@
-//! Keeping slow work off the threads that serve requests.
+//! Handing work to other threads and tasks.
 
 use std::io;
 
@@ -26,4 +26,11 @@ where
 {
     const FEW: usize = 32 << 10;
     if bytes <= FEW { work().map_err(Into::into) } else { blocking(work).await }
+}
+
+/// Runs `work` as a task of its own, since a caller that hangs up must not leave it half done.
+pub(crate) async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::spawn(work).await.map_err(io::Error::from)?
 }

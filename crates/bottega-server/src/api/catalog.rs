@@ -16,9 +16,9 @@ use utoipa_axum::routes;
 use super::extract::{Caller, Object, Path, Query};
 use super::{App, Routes};
 use crate::Error;
-use crate::blocking::blocking;
 use crate::error::invalid;
 use crate::fields::Fields;
+use crate::tasks::blocking;
 
 const MAX_VERSIONS: usize = 100;
 

@@ -17,8 +17,8 @@ use utoipa_axum::routes;
 use super::extract::{Caller, Path};
 use super::files::attachment;
 use super::{App, Routes};
-use crate::blocking::blocking;
 use crate::mcp::{Mcp, Stored};
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";

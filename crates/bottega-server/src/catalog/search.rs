@@ -12,7 +12,7 @@ use futures_util::StreamExt;
 use tokio::sync::OwnedMutexGuard;
 
 use super::stock::Stock;
-use crate::blocking::blocking;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 #[derive(Default)]

@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(25);
 
 /// A container that this node has used. Another may have used it since.
 pub(super) struct Open {
-    pub container: Arc<code_execution::Container>,
+    pub container: Option<Arc<code_execution::Container>>,
     pub home: Arc<Home>,
     pub skills: Vec<Digest>,
 }

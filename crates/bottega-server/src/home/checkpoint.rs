@@ -12,7 +12,7 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::UPLOADS;
 use crate::Error;
-use crate::blocking::blocking;
+use crate::tasks::blocking;
 
 /// Each has a thread and some buffers.
 static TRANSFERS: Semaphore = Semaphore::const_new(16);

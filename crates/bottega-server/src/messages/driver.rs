@@ -13,10 +13,10 @@ use bottega_store::{Actor, SkillUse, SkillVersion};
 use serde_json::{Value, json};
 
 use super::Reply;
-use crate::blocking::blocking;
 use crate::containers::{Lease, Plan};
 use crate::files::MAX_FILE_BYTES;
 use crate::skills::{SkillReference, mounted, use_of};
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 /// The files that one command may return.
@@ -108,7 +108,7 @@ impl<'a> ContainerDriver<'a> {
 
 impl Listener for ContainerDriver<'_> {
     async fn event(&mut self, event: &Value) {
-        self.lease.recorded().await;
+        self.lease.furnished().await;
         self.reply.hear(event).await;
     }
 
@@ -134,7 +134,8 @@ impl Driver for ContainerDriver<'_> {
         if open.iter().any(|call| self.reply.is_clients(&call.name)) {
             return Ok(None);
         }
-        let container = self.lease.container().await;
+        self.lease.furnished().await;
+        let container = self.server.open_container(self.lease).await?;
         self.record_uses(call, container.workbench()).await?;
         self.has_executed |= code_execution::handles(&call.name);
         let Executed { mut outcome, outputs } = container.execute(call).await;

@@ -164,7 +164,7 @@ impl Cloning<'_> {
         loop {
             tokio::time::sleep(Duration::from_millis(500)).await;
             let folder = self.into.clone();
-            let files = crate::blocking::blocking(move || folder.files()).await.unwrap_or_default();
+            let files = crate::tasks::blocking(move || folder.files()).await.unwrap_or_default();
             if files.iter().map(|file| file.size).sum::<u64>() > self.max_bytes {
                 return;
             }

@@ -11,8 +11,8 @@ use bottega_skill::{Bundle, Digest, FolderRules, MANIFEST_FILE, Policy};
 use bottega_store::Actor;
 use serde::{Deserialize, Serialize};
 
-use crate::blocking::blocking;
 use crate::gate::objection;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 /// The skills that are taken from one repository, at its root and below.

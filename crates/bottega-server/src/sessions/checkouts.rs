@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::batch::Draft;
 use super::kind;
-use super::live::{Live, to_the_end};
+use super::live::Live;
 use super::resources::{Resource, Source};
 use super::state::{PRIMARY, State};
 use crate::Error;
-use crate::blocking::blocking;
 use crate::home::{Home, remove_sandbox_folder};
 use crate::repositories::{CloneFailure, Cloning, Shelf};
+use crate::tasks::{blocking, to_the_end};
 
 /// What came of cloning.
 #[derive(Default, Serialize, Deserialize)]

@@ -9,10 +9,11 @@ use super::batch::Draft;
 use super::creation::refuse_missing_features;
 use super::input::Input;
 use super::kind;
-use super::live::to_the_end;
+
 use super::setup::Setup;
 use super::state::{PRIMARY, Status};
 use crate::fields::Fields;
+use crate::tasks::to_the_end;
 use crate::{Error, Server};
 
 const MAX_EVENTS: usize = 1000;

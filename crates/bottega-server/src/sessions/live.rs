@@ -24,6 +24,7 @@ use super::{kind, seat};
 use crate::cluster::{BEAT, Notice, Term};
 use crate::error::stored;
 use crate::home::Home;
+use crate::tasks::to_the_end;
 use crate::{Error, Server};
 
 pub(super) struct Live {
@@ -275,11 +276,4 @@ impl Live {
         (inner.streamed, inner.version) = (state.length, Some(session.updated_at));
         Ok(())
     }
-}
-
-/// Runs `work` as a task of its own, since a caller that hangs up must not leave it half done.
-pub(super) async fn to_the_end<T: Send + 'static>(
-    work: impl Future<Output = Result<T, Error>> + Send + 'static,
-) -> Result<T, Error> {
-    tokio::spawn(work).await.map_err(std::io::Error::from)?
 }

@@ -14,8 +14,8 @@ use super::live::Live;
 use super::state::PRIMARY;
 use super::workplace::OUTPUTS;
 use crate::Error;
-use crate::blocking::blocking;
 use crate::home::Home;
+use crate::tasks::blocking;
 
 /// The new or changed files that are kept at the end of one turn.
 const MAX_OUTPUTS: usize = 10_000;

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::Error;
 use crate::api::extract::Object;
-use crate::blocking::blocking;
 use crate::fields::Fields;
+use crate::tasks::blocking;
 
 /// A longer text is shown as it is.
 const MAX_BYTES: usize = 1 << 20;

@@ -18,9 +18,9 @@ use super::{Routes, markdown, remarks};
 use crate::api::extract::{Caller, Path, Query};
 use crate::api::skills::upload::{MAX_UPLOAD_BYTES, SkillUpload};
 use crate::api::{App, catalog};
-use crate::blocking::blocking;
 use crate::error::invalid;
 use crate::gate::objection;
+use crate::tasks::blocking;
 use crate::{Error, Server};
 
 const PAGE_SIZE: usize = 48;
