@@ -3,6 +3,8 @@
 import io
 import json
 import shutil
+import signal
+import subprocess
 import zipfile
 
 import pytest
@@ -191,6 +193,20 @@ def test_a_run_that_fails_records_what_it_made(project):
 
     assert "./agent.md: descripton: there is no such field" in project.apply("agent.md", status=1)
     assert list(project.lock()["resources"]) == ["./skills/pr-summary"]
+
+
+def test_an_interrupted_run_of_many_skills_records_each_that_it_made(project):
+    project.write({f"many/s{number}/SKILL.md": manifest(f"s{number}") for number in range(600)})
+    with project.bottega.start("apply", "many", "--yes", stderr=subprocess.PIPE) as process:
+        created = (line for line in process.stderr if "Created" in line)
+        for _ in range(250):
+            next(created)
+        process.send_signal(signal.SIGINT)
+        made = 250 + len(list(created))
+    listed = ok(project.server.http.get("/v1/skills?source=custom&limit=1000"))["data"]
+    recorded = [entry["id"] for entry in project.lock()["resources"].values()]
+    assert sorted(recorded) == sorted(skill["id"] for skill in listed)
+    assert len(recorded) == made and (process.returncode == 130 or made == 600)
 
 
 def test_secrets_links_and_tooling_stay_out_and_a_rename_is_refused(project):

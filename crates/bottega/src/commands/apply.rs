@@ -10,6 +10,7 @@ use crate::cli::Format;
 use crate::declared::{Action, Change, Entry, Kind, Leave, Loader, Lock, execute, plan};
 use crate::failure::Failure;
 use crate::settings::{File, GitOptions, RemoteOptions};
+use crate::signals::{INTERRUPTED, cancelled_by_signal};
 use crate::terminal::{self, one_line};
 
 #[derive(Args)]
@@ -93,8 +94,9 @@ pub(crate) async fn apply(arguments: Arguments, file: File) -> Result<ExitCode, 
             }
         }
     }
-    execute(&client, &changes, &mut lock, report).await?;
-    Ok(ExitCode::SUCCESS)
+    let stop = cancelled_by_signal()?;
+    execute(&client, &changes, &mut lock, &stop, report).await?;
+    Ok(if stop.is_cancelled() { INTERRUPTED.into() } else { ExitCode::SUCCESS })
 }
 
 fn show(changes: &[Change], is_verbose: bool) {

@@ -1,46 +1,76 @@
-//! Carrying out a plan. The lock file is saved after each step, so a run that fails loses nothing.
+//! Carrying out a plan. A run that fails or is interrupted records each step that it made.
 
 use bottega_agent::conversation::text_of;
 use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::{Action, Change, Declaration, Entry, Kind, Lock, diff, hash};
 use crate::client::Client;
 use crate::failure::Failure;
 
-/// Calls `done` after each change, with the entry that it made or removed.
+/// A lock file is saved after each step, or with more entries than this after each such share.
+/// Otherwise the time to write it would grow as their square.
+const SHARES: usize = 100;
+
+/// Calls `done` after each change, with the entry that it made or removed. Once `stop` is
+/// cancelled, no further change is begun.
 pub(crate) async fn execute(
     client: &Client,
     changes: &[Change<'_>],
     lock: &mut Lock,
+    stop: &CancellationToken,
     done: impl Fn(&Change, &Entry),
 ) -> Result<(), Failure> {
     // First, since what is made on the server and cannot be recorded would be made again next time.
     lock.save()?;
-    for change in changes {
-        let key = &change.key;
-        match (change.action, change.declaration) {
-            (Action::Keep, Some(Declaration { pin: Some(pin), .. })) => {
-                lock.resources
-                    .entry(key.clone())
-                    .and_modify(|entry| entry.revision = Some(pin.revision.clone()));
-            }
-            (Action::Keep, _) => continue,
-            (_, Some(declaration)) => {
-                let entry = write(client, change, declaration, lock)
-                    .await
-                    .map_err(|failure| failure.about(key))?;
-                done(change, &entry);
-                lock.resources.insert(key.clone(), entry);
-            }
-            (_, None) => {
-                let Some(entry) = lock.resources.remove(key) else { continue };
-                remove(client, change, &entry).await.map_err(|failure| failure.about(key))?;
-                done(change, &entry);
+    let (mut unsaved, mut outcome) = (0, Ok(()));
+    for change in changes.iter().take_while(|_| !stop.is_cancelled()) {
+        match carry_out(client, change, lock, &done).await {
+            Ok(has_changed) => unsaved += usize::from(has_changed),
+            Err(failure) => {
+                outcome = Err(failure.about(&change.key));
+                break;
             }
         }
+        if unsaved * SHARES >= lock.resources.len().max(1) {
+            lock.save()?;
+            unsaved = 0;
+        }
+    }
+    if unsaved > 0 {
         lock.save()?;
     }
-    Ok(())
+    outcome
+}
+
+/// Whether `lock` has changed.
+async fn carry_out(
+    client: &Client,
+    change: &Change<'_>,
+    lock: &mut Lock,
+    done: impl Fn(&Change, &Entry),
+) -> Result<bool, Failure> {
+    let key = &change.key;
+    match (change.action, change.declaration) {
+        (Action::Keep, Some(Declaration { pin: Some(pin), .. })) => {
+            if let Some(entry) = lock.resources.get_mut(key) {
+                entry.revision = Some(pin.revision.clone());
+            }
+        }
+        (Action::Keep, _) => return Ok(false),
+        (_, Some(declaration)) => {
+            let entry = write(client, change, declaration, lock).await?;
+            done(change, &entry);
+            lock.resources.insert(key.clone(), entry);
+        }
+        (_, None) => {
+            let Some(entry) = lock.resources.get(key) else { return Ok(false) };
+            remove(client, change, entry).await?;
+            done(change, entry);
+            lock.resources.remove(key);
+        }
+    }
+    Ok(true)
 }
 
 async fn write(

@@ -121,13 +121,8 @@ async fn declare(
             server.store().scan_rule(&operator, digest, Ruling::Allowed, &allowance.reason).await?;
         }
     }
-    execute(
-        client,
-        &plan(client, &declarations, &lock, Leave::default()).await?,
-        &mut lock,
-        |_, _| {},
-    )
-    .await?;
+    let changes = plan(client, &declarations, &lock, Leave::default()).await?;
+    execute(client, &changes, &mut lock, &CancellationToken::new(), |_, _| {}).await?;
     let environment_id = match environment {
         Some(key) => lock.resources[&key].id.as_str().into(),
         None => client.post("/v1/environments", &json!({"name": "run"})).await?["id"].take(),
