@@ -69,6 +69,16 @@ def test_a_blocked_skill_is_reviewed_and_the_audit_log_tells_it(bottega, server,
     reviewer.expect("No entry matches")
 
 
+def test_a_version_ruled_on_before_its_upload_goes_by_its_digest(server, visit):
+    ruling = {"ruling": "revoked", "reason": "Reported elsewhere"}
+    ok(server.http.post(f"/bottega/v1/scans/{'ab' * 32}", json=ruling))
+    reviewer = visit(server).sign_in(KEY)
+    reviewer.follow("Review")
+    reviewer.follow("Decided (1)")
+    reviewer.press("Allow")
+    reviewer.expect("Allow abababababab?")
+
+
 def test_an_admin_adds_a_workspace_a_user_and_a_key(server, visit):
     console = visit(server).sign_in(KEY)
     page, dialog = console.page, console.page.get_by_role("dialog")

@@ -2,23 +2,25 @@
 
 import { get, post } from "./api.js";
 import { h, time } from "./dom.js";
-import { capabilityList, remarkList, verdictBadge } from "./source.js";
+import { capabilityList, remarkList, shortDigest, verdictBadge } from "./source.js";
 import { ask, button, empty, field, heading, notify, refresh, tabs } from "./widgets.js";
 
 const PAGE_SIZE = 25;
 
 export function rulingButtons({ digest, name, verdict, ruling }) {
+  // A ruling can come before the upload that would give the name.
+  const subject = name || shortDigest(digest);
   const offer = (action, wanted, effect, style) => {
     const rule = async ({ reason }) => {
       await post(`/bottega/v1/scans/${digest}`, { ruling: wanted, reason });
-      notify(`${name || "The version"} is ${wanted}`);
+      notify(`${subject} is ${wanted}`);
       refresh();
     };
     const reason = () =>
       field("Reason", h("input", { name: "reason", required: true, maxlength: 1000 }));
     return button(
       action,
-      () => ask(`${action} ${name}?`, action, [h("p", effect), reason()], rule),
+      () => ask(`${action} ${subject}?`, action, [h("p", effect), reason()], rule),
       style,
     );
   };

@@ -9,6 +9,7 @@ import {
   changes,
   isBarred,
   remarkList,
+  shortDigest,
   verdictBadge,
 } from "./source.js";
 import { ownScopes } from "./upload.js";
@@ -127,11 +128,7 @@ async function versions({ skill, version, path, link }) {
   const earlier = skill.versions[skill.versions.indexOf(version) + 1];
   const row = ({ id, digest, created_at, scan, gained }, index) => [
     [
-      h(
-        "a",
-        { href: link("versions", { version: id }) },
-        h("code", digest.replace("sha256:", "").slice(0, 12)),
-      ),
+      h("a", { href: link("versions", { version: id }) }, h("code", shortDigest(digest))),
       " ",
       index === 0 && badge("Latest"),
       " ",

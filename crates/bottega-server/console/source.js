@@ -74,6 +74,8 @@ export function capabilityList({ runs_code, hosts, secrets, paths }) {
   );
 }
 
+export const shortDigest = (digest) => digest.slice(0, 12);
+
 export const isBarred = ({ ruling, verdict }) =>
   ruling ? ruling === "revoked" : verdict === "fail";
 
